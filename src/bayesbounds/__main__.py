@@ -1,0 +1,3 @@
+from bayesbounds.cli.app import main
+
+main()

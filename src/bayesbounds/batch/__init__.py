@@ -1,0 +1,1 @@
+"""Certificates from a finished table: certify, verify, plan and votes."""

@@ -1,0 +1,183 @@
+"""Scores with one row for each observation, as blocks that can be gone over many times."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+
+from bayesbounds.batch.sources import Source, Sources
+from bayesbounds.core.arrays import Flags, Floats, Ints
+from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
+from bayesbounds.tables.table import Batch
+
+_CELLS, _LEAST_ROWS = 2**17, 64
+
+
+class _Mergeable(Protocol):
+    def __add__(self, other: Any, /) -> Self: ...
+
+
+Total = TypeVar("Total", bound=_Mergeable)
+
+
+@dataclass
+class Tally:
+    """What was seen and done on the way from rows to observations. Tallies add.
+
+    Attributes:
+        examples: Examples counted, before any grouping.
+        unscored: Examples that no candidate has a score for.
+        repeated: Examples with several rows.
+        totals: Totals rows left out.
+        missing: Missing scores, for each candidate.
+        differing: For each candidate, whether the repeats of some example differ.
+        fewest, most: For each candidate, the least and greatest number of rows of an example.
+        ids: Hashes of the ids, where they are still to be checked for repeats.
+    """
+
+    digest: int = 0
+    examples: int = 0
+    unscored: int = 0
+    repeated: int = 0
+    totals: int = 0
+    missing: Ints | int = 0
+    differing: Flags | bool = False
+    fewest: Floats | float = np.inf
+    most: Floats | float = 0.0
+    ids: list[Hashes] = field(default_factory=list)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.digest + other.digest,
+            self.examples + other.examples,
+            self.unscored + other.unscored,
+            self.repeated + other.repeated,
+            self.totals + other.totals,
+            self.missing + other.missing,
+            self.differing | other.differing,
+            np.minimum(self.fewest, other.fewest),
+            np.maximum(self.most, other.most),
+            self.ids + other.ids,
+        )
+
+
+@dataclass(frozen=True)
+class Block:
+    """Observations × candidates on [0, 1]. A missing score is 0 in `low` and 1 in `high`."""
+
+    low: Floats
+    high: Floats
+    slices: Hashes | None = None
+
+    def take(self, rows: Flags | Ints | slice) -> "Block":
+        low = self.low[rows]
+        slices = None if self.slices is None else self.slices[rows]
+        return Block(low, low if self.high is self.low else self.high[rows], slices)
+
+    def pieces(self) -> Iterator["Block"]:
+        """The block in pieces that fit in the cache."""
+        return map(self.take, cache_sized(self.low))
+
+
+def cache_sized(values: Floats) -> list[slice]:
+    size = max(_LEAST_ROWS, _CELLS // values.shape[1])
+    return [slice(start, start + size) for start in range(0, max(len(values), 1), size)]
+
+
+def add_up(parts: Iterable[Total | None]) -> Total | None:
+    total = None
+    for part in parts:
+        if part is not None:
+            total = part if total is None else total + part
+    return total
+
+
+class Examples(ABC):
+    """All observations. `slice_names` is complete after the first `fold`."""
+
+    names: tuple[str, ...]
+    slice_names: dict[int, str]
+
+    @abstractmethod
+    def fold(self, work: Callable[[Block, Tally], Total]) -> Total | None:
+        """The sum of `work` over all blocks, or None if there are none."""
+
+
+@dataclass
+class DirectExamples(Examples):
+    """Wide tables taken a row at a time. This is right only if no id turns out to repeat."""
+
+    sources: Sources
+    skip_unscored: bool
+
+    def __post_init__(self) -> None:
+        self.names, self.slice_names = self.sources.each[0].request.numbers, {}
+
+    def fold(self, work: Callable[[Block, Tally], Total]) -> Total | None:
+        def results() -> Iterator[Total | None]:
+            for total, names in self.sources.map(
+                partial(_fold_source, work, self.skip_unscored, self._keys)
+            ):
+                self.slice_names |= names
+                yield total
+
+        return add_up(results())
+
+    @cached_property
+    def _keys(self) -> Hashes:
+        return column_keys(self.names)
+
+
+def names_by_hash(source: Source, batch: Batch, column: str | None) -> dict[int, str]:
+    """The distinct values of a text column, by the hash that `Source.hashes` gives them."""
+    if column is None:
+        return {}
+    from bayesbounds.tables.arrow import categories
+
+    names, codes = categories(batch.text[column])
+    firsts = batch.take(np.unique(codes, return_index=True)[1])
+    return dict(zip(source.hashes(firsts, [column]).tolist(), names, strict=True))
+
+
+def _fold_source(
+    work: Callable[[Block, Tally], Total], skip_unscored: bool, keys: Hashes, source: Source
+) -> tuple[Total | None, dict[int, str]]:
+    slice_names: dict[int, str] = {}
+
+    def fold_batch(batch: Batch) -> Total | None:
+        ids = source.hashes(batch, source.layout.ids)
+        slices = None if source.by is None else source.hashes(batch, [source.by])
+        labels = ids if slices is None else ids + mix(slices)
+        slice_names.update(names_by_hash(source, batch, source.by))
+
+        def fold_rows(rows: slice) -> Total:
+            part = batch.take(rows)
+            has_missing = part.check_scores(source.scale)
+            digest = int(mix(cell_sums(part.numbers, keys, has_missing) + labels[rows]).sum())
+            tally = Tally(digest, len(part), totals=batch.totals if rows.start == 0 else 0)
+            tally.ids = [ids[rows]] if source.layout.ids else []
+            unit = source.scale.to_unit(part.numbers)
+            block = Block(unit, unit, None if slices is None else slices[rows])
+            if has_missing:
+                absent = np.isnan(unit)
+                block = Block(np.where(absent, 0, unit), np.where(absent, 1, unit), block.slices)
+                block = count_missing(block, absent.all(axis=1), absent, tally, skip_unscored)
+            return work(block, tally)
+
+        return add_up(map(fold_rows, cache_sized(batch.numbers)))
+
+    return add_up(source.map(fold_batch)), slice_names
+
+
+def count_missing(
+    block: Block, unscored: Flags, missing: Flags | Floats, tally: Tally, skip_unscored: bool
+) -> Block:
+    """Enter the missing scores in the tally, and drop unscored examples if the user asked to."""
+    tally.unscored = int(unscored.sum())
+    if skip_unscored:
+        block, missing = block.take(~unscored), missing[~unscored]
+    tally.examples, tally.missing = len(block.low), missing.sum(axis=0).astype(np.int64)
+    return block

@@ -1,0 +1,141 @@
+"""The ways to bound every column of a sample at once. Each rests on one event of chance 1 − δ."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesbounds import inequalities
+from bayesbounds.core.arrays import FloatOrArray, Floats
+from bayesbounds.core.binary_kl import kl_lower
+from bayesbounds.core.lemma import log_of
+from bayesbounds.core.rounding import EPSILON, round_down, round_up
+from bayesbounds.errors import InputError
+from bayesbounds.inequalities import Posterior
+from bayesbounds.inequalities.gaffke import lower_bounds
+
+_MEAN_ERROR = 1e-13
+_IMPLAUSIBLE = 1e-9
+
+
+@dataclass(frozen=True)
+class Sample:
+    """n rows of K values in [0, 1].
+
+    Attributes:
+        sums: Their `power_sums`.
+        fold: Adds a statistic over all blocks of rows, going over the values again if it must.
+        in_memory: Whether `fold` is cheap.
+    """
+
+    sums: Floats
+    fold: Callable[[Callable[[Floats], Floats]], Floats]
+    in_memory: bool
+
+    @property
+    def n(self) -> int:
+        return int(self.sums[0, 0])
+
+    @property
+    def means(self) -> Floats:
+        return np.asarray(np.clip(self.sums[1] / self.n, 0, 1))
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to bound. The prior may sum to less than 1; `variance` bounds one value's variance."""
+
+    prior: Floats
+    delta: float
+    mixture: bool = False
+    variance: float = 0.25
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Lower bounds on each column's true mean and, if asked for, on the best mixture's."""
+
+    each: Floats
+    mixture: float = 0.0
+    weights: Floats | None = None
+
+
+def exact_tail(sample: Sample, question: Question) -> Bounds:
+    alpha = round_down(question.prior * question.delta)
+    return Bounds(
+        lower_bounds(sample.sums, alpha, lambda bins: sample.fold(bins.sums), sample.in_memory)
+    )
+
+
+def betting(sample: Sample, question: Question) -> Bounds:
+    from bayesbounds.inequalities import betting
+
+    wealth, n = sample.fold(betting.log_wealth), sample.n
+    weights = betting.planned_weights(n, question.delta * question.prior.max())
+    stakes = betting.stakes(question.prior, weights, question.delta)
+    each = betting.candidate_bounds(wealth, n, stakes)
+    return (
+        Bounds(each, *betting.mixture_bound(wealth, n, stakes))
+        if question.mixture
+        else Bounds(each)
+    )
+
+
+def pac_bayes_kl(sample: Sample, question: Question) -> Bounds:
+    losses, n, delta = _losses(sample), sample.n, question.delta
+    return _from_losses(
+        question,
+        inequalities.pac_bayes_kl(losses, n, _point_kl(question), delta),
+        lambda: inequalities.best_kl_posterior(losses, n, delta, prior=question.prior),
+    )
+
+
+def pac_bayes_azuma(sample: Sample, question: Question) -> Bounds:
+    totals, n, delta = _losses(sample) * sample.n, sample.n, question.delta
+    return _from_losses(
+        question,
+        totals + inequalities.pac_bayes_azuma(n, _point_kl(question), delta),
+        lambda: inequalities.best_azuma_posterior(totals, n, delta, prior=question.prior),
+        rows=n,
+    )
+
+
+def pac_bayes_bernstein(sample: Sample, question: Question) -> Bounds:
+    totals, n, delta = _losses(sample) * sample.n, sample.n, question.delta
+    seen = np.clip(sample.sums[2] / n - sample.means**2, 0, 1)[question.prior > 0]
+    if np.any(kl_lower(seen, np.log(len(seen) / _IMPLAUSIBLE) / n) > question.variance + 1e-12):
+        raise InputError("The scores vary far more than --variance-bound allows. Raise it.")
+    variance = round_up(n * min(question.variance, 0.25))
+    return _from_losses(
+        question,
+        totals + inequalities.pac_bayes_bernstein(variance, n, _point_kl(question), delta),
+        lambda: inequalities.best_bernstein_posterior(
+            totals, variance, n, delta, prior=question.prior
+        ),
+        rows=n,
+    )
+
+
+METHODS: dict[str, Callable[[Sample, Question], Bounds]] = {
+    method.__name__.replace("_", "-"): method
+    for method in (exact_tail, betting, pac_bayes_kl, pac_bayes_azuma, pac_bayes_bernstein)
+}
+
+
+def _losses(sample: Sample) -> Floats:
+    return np.minimum(1 - sample.means + _MEAN_ERROR, 1)
+
+
+def _point_kl(question: Question) -> Floats:
+    return round_up(EPSILON - log_of(question.prior))
+
+
+def _from_losses(
+    question: Question, each: FloatOrArray, best: Callable[[], Posterior], rows: int = 1
+) -> Bounds:
+    """Lower bounds on scores from upper bounds on losses, which are totals over `rows`."""
+    scores = np.maximum(1 - round_up(np.asarray(each) / rows) - EPSILON, 0)
+    if not question.mixture:
+        return Bounds(scores)
+    posterior = best()
+    return Bounds(scores, max(1 - round_up(posterior.bound / rows) - EPSILON, 0), posterior.weights)

@@ -1,0 +1,227 @@
+"""Observations from tables in which an example's scores lie in several rows, or come in groups."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from bayesbounds.batch import spill
+from bayesbounds.batch.examples import (
+    Block,
+    Examples,
+    Tally,
+    Total,
+    add_up,
+    count_missing,
+    names_by_hash,
+)
+from bayesbounds.batch.settings import Settings
+from bayesbounds.batch.sources import Source, Sources
+from bayesbounds.batch.spill import Rows, Run
+from bayesbounds.cluster import map_tasks
+from bayesbounds.core.arrays import Flags, Floats, Ints
+from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
+from bayesbounds.errors import InputError
+from bayesbounds.tables.limits import check_columns
+from bayesbounds.tables.table import Batch
+
+# The keys beside each row. A unit is a group if there are groups, and otherwise an example.
+_UNIT, _EXAMPLE, _LABEL, _SLICE, _MODEL, _CELLS, _EPOCH, _POSITION = range(8)
+_MOST_DENSE_CELLS = 30_000_000
+
+
+@dataclass
+class _Found:
+    """What reading one source yields."""
+
+    runs: list[Run] = field(default_factory=list)
+    models: set[str] = field(default_factory=set)
+    slices: dict[int, str] = field(default_factory=dict)
+    totals: int = 0
+
+
+class RegroupedExamples(Examples):
+    """Reads the sources once, setting rows aside by id; each `fold` reunites them."""
+
+    def __init__(self, sources: Sources, settings: Settings, folder: Path) -> None:
+        read = partial(_read, folder, spill.PART_BYTES / sources.count, sources.is_wide)
+        found = list(sources.map(read))
+        models = sorted({name for part in found for name in part.models})
+        check_columns("The table of candidates", len(models))
+        self.names = sources.each[0].request.numbers if sources.is_wide else tuple(models)
+        self.slice_names = {key: name for part in found for key, name in part.slices.items()}
+        self.totals = sum(part.totals for part in found)
+        self._runs = [run for part in found for run in part.runs]
+        self._scheduler = sources.scheduler
+        self._reduce = partial(_reduce, settings, None if sources.is_wide else column_keys(models))
+
+    def fold(self, work: Callable[[Block, Tally], Total]) -> Total | None:
+        task = partial(_fold_part, work, self._reduce, self._runs)
+        return add_up(map_tasks(task, spill.parts(self._runs), self._scheduler))
+
+
+def _read(folder: Path, memory: float, is_wide: bool, source: Source) -> _Found:
+    found, keys = _Found(), column_keys(source.request.numbers)
+
+    def prepare(batch: Batch) -> tuple[Batch, Rows]:
+        batch.check_scores(source.scale)
+        found.slices.update(names_by_hash(source, batch, source.by))
+        labels = _labels(source, batch)
+        if is_wide:
+            labels[:, _CELLS] = cell_sums(batch.numbers, keys)
+            return batch, Rows(labels, np.ascontiguousarray(source.scale.to_unit(batch.numbers)))
+        names, codes = _models(source, batch)
+        found.models.update(names)
+        labels, values = (
+            np.repeat(labels, batch.numbers.shape[1], axis=0),
+            batch.numbers.reshape(-1, 1),
+        )
+        labels[:, _MODEL] = column_keys(names)[codes]
+        labels[:, _CELLS] = cell_sums(values, np.ones(1, np.uint64)) * labels[:, _MODEL]
+        return batch, Rows(labels, source.scale.to_unit(values))
+
+    def numbered() -> Iterator[Rows]:
+        position = source.number << 40
+        for batch, rows in source.map(prepare):
+            rows.keys[:, _POSITION] = np.arange(position, position + len(rows.keys))
+            if not source.layout.ids:
+                rows.keys[:, _EXAMPLE] = rows.keys[:, _POSITION]
+            position, found.totals = position + len(rows.keys), found.totals + batch.totals
+            yield rows
+
+    found.runs = list(spill.set_aside(numbered(), folder, memory))
+    return found
+
+
+def _labels(source: Source, batch: Batch) -> Hashes:
+    labels = np.zeros((len(batch), _POSITION + 1), np.uint64)
+    example = source.hashes(batch, [source.group, *source.layout.ids])
+    labels[:, _EXAMPLE] = example
+    labels[:, _UNIT] = example if source.group is None else source.hashes(batch, [source.group])
+    labels[:, _SLICE] = source.hashes(batch, [source.by])
+    labels[:, _LABEL] = example + mix(labels[:, _SLICE])
+    if source.layout.repeat is not None:
+        from bayesbounds.tables.arrow import categories
+
+        epochs, codes = categories(batch.text[source.layout.repeat])
+        numbers = [float(e) if e.replace(".", "", 1).isdecimal() else np.inf for e in epochs]
+        labels[:, _EPOCH] = np.array(numbers).view(np.uint64)[codes]
+    return labels
+
+
+def _models(source: Source, batch: Batch) -> tuple[list[str], Ints]:
+    """The candidates in a batch, and whose each cell is, row by row."""
+    if source.layout.model is not None:
+        from bayesbounds.tables.arrow import categories
+
+        return categories(batch.filled(source.layout.model))
+    names = list(batch.columns) if source.run is None else [source.run]
+    return names, np.tile(np.arange(len(names)), len(batch))
+
+
+def _fold_part(
+    work: Callable[[Block, Tally], Total],
+    reduce: Callable[[Rows], tuple[Block, Tally]],
+    runs: list[Run],
+    buckets: range,
+) -> Total:
+    return work(*reduce(Rows.joined([run.read(buckets) for run in runs])))
+
+
+def _reduce(settings: Settings, model_keys: Hashes | None, rows: Rows) -> tuple[Block, Tally]:
+    """One observation for each unit. Sorting by content keeps sums independent of row order."""
+    first_only = settings.repeats == "first"
+    within = (_POSITION, _EPOCH) if first_only else (_CELLS,)
+    order = np.lexsort([rows.keys[:, key] for key in (*within, _MODEL, _EXAMPLE)])
+    keys, values = rows.keys.take(order, axis=0), rows.values.take(order, axis=0)
+    new_example = _changes(keys[:, _EXAMPLE])
+    new_cell = new_example | _changes(keys[:, _MODEL])
+    examples, cells = np.flatnonzero(new_example), np.flatnonzero(new_cell)
+    digests = mix(np.add.reduceat(keys[:, _CELLS], examples) + keys[examples, _LABEL])
+    _check_slices(keys, new_example, "An example")
+
+    absent = np.isnan(values)
+    values[absent] = 0
+    counts = np.diff(cells, append=len(keys)).astype(float)[:, None]
+    differs = np.zeros_like(absent)
+    differs[1:] = ((values[1:] != values[:-1]) | (absent[1:] != absent[:-1])) & ~new_cell[1:, None]
+    if first_only:
+        used, sums, missing = np.ones_like(counts), values[cells], absent[cells].astype(float)
+    else:
+        used, sums = counts, _segment_sums(values, cells)
+        missing = _segment_sums(absent.astype(float), cells) if absent.any() else 0 * sums
+
+    tally = Tally(int(digests.sum()), differing=differs.any(axis=0))
+    if model_keys is not None:
+        column = _positions(model_keys, keys[:, _MODEL])
+        tally.differing = np.bincount(column, differs[:, 0], len(model_keys)) > 0
+        row = (np.cumsum(new_example) - 1)[cells]
+        dense = partial(_dense, (len(examples), len(model_keys)), row, column[cells])
+        used, sums, missing, counts = (
+            dense(used, 1),
+            dense(sums, 0),
+            dense(missing, 1),
+            dense(counts, np.nan),
+        )
+    tally.fewest, tally.most = (
+        np.fmin.reduce(counts, axis=0, initial=np.inf),
+        np.fmax.reduce(counts, axis=0, initial=0),
+    )
+    tally.repeated = int((counts > 1).any(axis=1).sum())
+
+    low = sums / used
+    high = np.minimum((sums + missing) / used, 1) if missing.any() else low
+    unscored = np.asarray((missing == used).all(axis=1))
+    block = Block(low, high, None if settings.by is None else keys[examples, _SLICE])
+    block = count_missing(block, unscored, missing, tally, settings.skip_unscored)
+    if settings.group is not None:
+        kept = ~(unscored & settings.skip_unscored)
+        block = _group_means(block, keys[examples[kept]], digests[kept])
+    return block, tally
+
+
+def _group_means(block: Block, keys: Hashes, digests: Hashes) -> Block:
+    order = np.lexsort([digests, keys[:, _UNIT]])
+    block, new_group = block.take(order), _changes(keys[order, _UNIT])
+    _check_slices(keys[order], new_group, "A group")
+    starts = np.flatnonzero(new_group)
+    sizes = np.diff(starts, append=len(order))[:, None]
+    low = _segment_sums(block.low, starts) / sizes
+    high = low if block.high is block.low else _segment_sums(block.high, starts) / sizes
+    return replace(block.take(starts), low=low, high=high)
+
+
+def _changes(keys: Hashes) -> Flags:
+    changes = np.ones(len(keys), dtype=bool)
+    changes[1:] = keys[1:] != keys[:-1]
+    return changes
+
+
+def _segment_sums(values: Floats, starts: Ints) -> Floats:
+    return values if len(starts) == len(values) else np.add.reduceat(values, starts, axis=0)
+
+
+def _positions(keys: Hashes, wanted: Hashes) -> Ints:
+    order = np.argsort(keys)
+    return order[np.searchsorted(keys[order], wanted)]
+
+
+def _dense(shape: tuple[int, int], rows: Ints, columns: Ints, cells: Floats, fill: float) -> Floats:
+    if shape[0] * shape[1] > _MOST_DENSE_CELLS:
+        raise InputError(
+            "The candidates share almost no examples. Check that --id and --model name the right "
+            "columns."
+        )
+    table = np.full(shape, fill, dtype=float)
+    table[rows, columns] = cells[:, 0]
+    return table
+
+
+def _check_slices(keys: Hashes, is_new: Flags, subject: str) -> None:
+    if np.any(_changes(keys[:, _SLICE]) & ~is_new):
+        raise InputError(
+            f"{subject} lies in several slices of --by. If ids start again in each slice, name "
+            "both columns as the id: --id SLICE --id ID."
+        )

@@ -1,0 +1,234 @@
+"""`certify`: the best of many candidates, with a bound that allows for the choice."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from msgspec import structs
+
+from bayesbounds.batch import disclosures
+from bayesbounds.batch.claims import Claims, Field, Standing
+from bayesbounds.batch.examples import DirectExamples, Examples
+from bayesbounds.batch.settings import Settings
+from bayesbounds.batch.sources import Progress, Sources, open_sources
+from bayesbounds.batch.summary import Summary
+from bayesbounds.certificate import Candidate, Selection
+from bayesbounds.core.checks import Weights, as_names, number, plain_weights, whole_number
+from bayesbounds.core.digest import spell_digest
+from bayesbounds.core.scale import Scale
+from bayesbounds.errors import InputError, listed
+from bayesbounds.reports import scores as reports
+from bayesbounds.reports.layout import Report
+from bayesbounds.storage import PathLike
+from bayesbounds.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class ScoreCertificate(Selection, frozen=True, kw_only=True, tag="bayesbounds.scores"):
+    """The result of `certify`. With a baseline, every estimate and bound is a lead over it.
+
+    Attributes:
+        tried: The number of candidates that the choice is among.
+        missing: The number of missing scores, for each candidate that has any.
+        leads: With `against_all`, the winner's lead over each other candidate.
+        beaten: The candidates that those leads prove to be worse than the winner.
+        slices: With `by`, the result in each slice.
+        settings: The options used.
+    """
+
+    tried: int
+    missing: dict[str, int]
+    leads: tuple[Candidate, ...]
+    beaten: tuple[str, ...]
+    slices: tuple[Standing, ...]
+    settings: Settings
+
+    def report(self) -> Report:
+        return reports.describe(self)
+
+    def plot(self, path: PathLike | None = None) -> "Figure":
+        """Draw each candidate's observed score and bound, and save it if a path is given."""
+        return reports.plot(self, path)
+
+
+def certify(
+    scores: Any,
+    *,
+    confidence: float = 0.95,
+    score_range: tuple[float, float] = (0, 1),
+    lower_is_better: bool | None = None,
+    baseline: str | int | None = None,
+    mixture: bool = False,
+    method: str | None = None,
+    prior: Weights | None = None,
+    two_sided: bool = False,
+    against_all: bool = False,
+    variance_bound: float | None = None,
+    id: str | Sequence[str] | None = None,
+    model: str | None = None,
+    group: str | None = None,
+    by: str | None = None,
+    ignore: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
+    tried: int | None = None,
+    repeats: str | None = None,
+    skip_unscored: bool = False,
+    per_file: bool = False,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> ScoreCertificate:
+    """Pick the best candidate from per-example scores, and bound every candidate's true mean.
+
+    Args:
+        scores: Examples × candidates, or rows of example, model and score: an array, a frame
+            (pandas, polars, Arrow, Dask), a path, a folder or a list of paths.
+        confidence: The chance that everything in the certificate is true.
+        score_range: The lowest and highest possible score, known without looking at the data.
+        lower_is_better: The direction. None means higher, unless a log says otherwise; it is
+            refused for a column named like a loss.
+        baseline: Bound the lead over this candidate, which was chosen before looking.
+        mixture: Bound the best random draw among the candidates, made anew for each example.
+        method: "exact-tail" (the default), "betting" (the default for a mixture),
+            "pac-bayes-kl", "pac-bayes-azuma" or "pac-bayes-bernstein".
+        prior: Weights by name or in column order, fixed beforehand. A sum above 1 is scaled to 1.
+        two_sided: Bound the optimistic side too.
+        against_all: Pay for every pair, and bound the winner's lead over each other candidate.
+        variance_bound: For "pac-bayes-bernstein", a sure bound on one score's (or lead's) variance.
+        id: The column or columns that name an example.
+        model: The column that names each row's candidate.
+        group: A column whose values each make one observation.
+        by: A column whose values are slices, each with its own bounds.
+        ignore: Columns that hold no candidate.
+        exclude: Candidates that may not win, but still count in the choice.
+        tried: The number of candidates tried in all, including those not in the table.
+        repeats: How to use an example's repeated rows: "mean" or "first".
+        skip_unscored: Leave out examples that no candidate has a score for.
+        per_file: Take each file as one candidate.
+        scheduler: The address of a Dask scheduler to read the files on.
+        progress: Called with each share of the input that has been read.
+        **reading: Fields of `ReadOptions`, such as `metric`, `filter` and `sheet`.
+
+    >>> result = certify({"a": [1] * 90 + [0] * 10, "b": [1] * 80 + [0] * 20})
+    >>> result.best, round(result.bound, 4)
+    ('a', 0.8238)
+    """
+    scale = Scale.of(score_range)
+    settings = Settings(
+        confidence=number("confidence (a fraction, such as 0.95)", confidence, 0, 1, "()"),
+        score_range=(scale.low, scale.high),
+        lower_is_better=None if lower_is_better is None else bool(lower_is_better),
+        baseline=None if baseline is None else str(baseline),
+        mixture=bool(mixture),
+        method=method or ("betting" if mixture else "exact-tail"),
+        prior=plain_weights("prior", prior),
+        two_sided=bool(two_sided),
+        against_all=bool(against_all),
+        variance_bound=variance_bound,
+        id=as_names(id),
+        model=model,
+        group=group,
+        by=by,
+        ignore=as_names(ignore),
+        exclude=as_names(exclude),
+        tried=None if tried is None else whole_number("tried", tried, 1),
+        repeats=repeats,
+        skip_unscored=bool(skip_unscored),
+        per_file=bool(per_file),
+        reading=ReadOptions(**reading),
+    )
+    return certify_with(scores, settings, scheduler, progress)
+
+
+def certify_with(
+    scores: Any, settings: Settings, scheduler: str | None = None, progress: Progress | None = None
+) -> ScoreCertificate:
+    """`certify`, with its options in one object."""
+    with summarised(scores, settings, scheduler, progress) as (sources, claims):
+        field, tally, settings = claims.field, claims.summary.tally, claims.field.settings
+        overall = claims.overall()
+        best, winner = overall.candidates[0].name, overall.winner
+        leads = claims.leads_of(best) if settings.against_all else ()
+        slices = claims.by_slice()
+    missing = zip(
+        field.names, np.broadcast_to(tally.missing, len(field.names)).tolist(), strict=True
+    )
+    return ScoreCertificate(
+        subject="mixture" if settings.mixture else "candidate",
+        method=settings.method,
+        confidence=settings.confidence,
+        n=overall.n,
+        best=best,
+        estimate=winner.estimate,
+        bound=winner.bound,
+        lower=winner.lower,
+        upper=winner.upper,
+        vacuous=winner.bound == settings.bound_scale.worst,
+        weights=overall.weights,
+        kl=overall.kl,
+        candidates=overall.candidates,
+        tried=settings.tried or len(field.names),
+        missing={name: count for name, count in sorted(missing) if count},
+        leads=leads,
+        beaten=tuple(lead.name for lead in leads if lead.bound > 0),
+        slices=slices,
+        assumptions=disclosures.assumptions(sources, settings),
+        notes=disclosures.notes(sources, settings, tally, overall.n),
+        digest=spell_digest(tally.digest),
+        settings=settings,
+    )
+
+
+@contextmanager
+def summarised(
+    scores: Any, settings: Settings, scheduler: str | None = None, progress: Progress | None = None
+) -> Iterator[tuple[Sources, Claims]]:
+    """Stream the rows while keeping their ids; if one repeats, read them again grouped by id."""
+    settings.check()
+    sources, settings = open_sources(scores, settings, scheduler, progress)
+    settings = _with_named_prior(settings, sources)
+    if sources.is_wide and settings.group is None and not _starts_with_repeats(sources):
+        claims = _claims(DirectExamples(sources, settings.skip_unscored), sources, settings)
+        if not claims.summary.has_repeated_ids():
+            yield sources, claims
+            return
+    from bayesbounds.batch.regroup import RegroupedExamples
+
+    with tempfile.TemporaryDirectory(prefix="bayesbounds-") as folder:
+        examples = RegroupedExamples(sources, settings, Path(folder))
+        claims = _claims(examples, sources, settings)
+        claims.summary.tally.totals = examples.totals
+        disclosures.check_repeats(sources, settings, examples.names, claims.summary.tally)
+        yield sources, claims
+
+
+def _claims(examples: Examples, sources: Sources, settings: Settings) -> Claims:
+    field = Field(examples.names, settings)
+    summary = examples.fold(partial(Summary.of, field.views)) if examples.names else None
+    if summary is None or not summary.rows:
+        names = listed(source.table.name for source in sources.each)
+        raise InputError(f"{names} has no {'scored ' * settings.skip_unscored}examples.")
+    if summary.tally.unscored >= summary.tally.examples and not settings.skip_unscored:
+        raise InputError(f"Every score in {sources.each[0].table.name} is missing.")
+    return Claims(field, examples, summary)
+
+
+def _starts_with_repeats(sources: Sources) -> bool:
+    first = sources.each[0]
+    ids = list(zip(*(first.table.head[column] for column in first.layout.ids), strict=True))
+    return len(set(ids)) < len(ids)
+
+
+def _with_named_prior(settings: Settings, sources: Sources) -> Settings:
+    if not isinstance(settings.prior, list):
+        return settings
+    names = sources.each[0].layout.scores
+    if not sources.is_wide or len(names) != len(settings.prior):
+        raise InputError("prior needs one weight for each column of scores, or weights by name.")
+    return structs.replace(settings, prior=dict(zip(names, settings.prior, strict=True)))

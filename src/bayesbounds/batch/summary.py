@@ -1,0 +1,117 @@
+"""The mergeable summary of all observations, and the samples that methods draw from it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from bayesbounds.batch.examples import Block, Examples, Tally
+from bayesbounds.batch.methods import Sample
+from bayesbounds.core.arrays import Floats
+from bayesbounds.errors import InputError
+from bayesbounds.inequalities.clusters import power_sums
+
+MOST_SLICES = 1000
+# Scores are kept while they are few, or while there are too few rows for power sums to do.
+_ALWAYS_KEPT, _MOST_KEPT, _FEW_ROWS = 2**21, 2**24, 20_000
+
+SliceKey: TypeAlias = int | None
+
+
+@dataclass(frozen=True)
+class View:
+    """A quantity for each candidate, on [0, 1], with missing scores counted against it.
+
+    It is the score, or with a `rival` column the lead (x − rival + 1)/2. `mirrored` is 1 less that.
+    """
+
+    rival: int | None = None
+    mirrored: bool = False
+
+    def values(self, block: Block) -> Floats:
+        if self.rival is None:
+            return 1 - block.high if self.mirrored else block.low
+        if self.mirrored:
+            return (block.low[:, [self.rival]] - block.high + 1) / 2
+        return (block.low - block.high[:, [self.rival]] + 1) / 2
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Power sums for each slice (None is all rows) and view. Summaries over disjoint ids add."""
+
+    tally: Tally
+    sums: dict[tuple[SliceKey, View], Floats]
+    rows: int
+    kept: list[Block] | None
+
+    @classmethod
+    def of(cls, views: list[View], block: Block, tally: Tally) -> "Summary":
+        sums = {
+            (key, view): np.sum([power_sums(view.values(piece)) for piece in part.pieces()], axis=0)
+            for key, part in _slices(block)
+            for view in views
+        }
+        return cls(tally, sums, len(block.low), [block])
+
+    def __add__(self, other: "Summary") -> "Summary":
+        sums = self.sums | {key: self.sums.get(key, 0) + part for key, part in other.sums.items()}
+        if len(sums) > MOST_SLICES and len({key for key, _ in sums}) > MOST_SLICES + 1:
+            raise _too_many_slices()
+        rows, kept = self.rows + other.rows, None
+        if self.kept and other.kept:
+            first = self.kept[0]
+            roomy = rows <= _FEW_ROWS or first.slices is not None
+            if rows * first.low.shape[1] <= (_MOST_KEPT if roomy else _ALWAYS_KEPT):
+                kept = self.kept + other.kept
+        return Summary(self.tally + other.tally, sums, rows, kept)
+
+    @property
+    def slices(self) -> list[int]:
+        return list({key for key, _ in self.sums if key is not None})
+
+    def has_repeated_ids(self) -> bool:
+        ids = np.sort(np.concatenate(self.tally.ids or [np.empty(0, np.uint64)]))
+        return bool(np.any(ids[1:] == ids[:-1]))
+
+    def sample(self, examples: Examples, view: View, key: SliceKey = None) -> Sample:
+        """One slice in one view. Kept values are sorted, so row order cannot move the last bit."""
+        if self.kept is not None:
+            parts = [view.values(_within(block, key)) for block in self.kept]
+            values = np.empty((sum(map(len, parts)), parts[0].shape[1]), order="F")
+            np.concatenate(parts, out=values).sort(axis=0)
+            return Sample(power_sums(values), lambda statistic: statistic(values), in_memory=True)
+
+        def fold(statistic: Callable[[Floats], Floats]) -> Floats:
+            total = examples.fold(partial(_statistic, statistic, view, key))
+            if total is None:
+                raise InputError("The input changed while it was being read.")
+            return total
+
+        sums = self.sums[key, view] if (key, view) in self.sums else fold(power_sums)
+        return Sample(sums, fold, in_memory=False)
+
+
+def _statistic(
+    statistic: Callable[[Floats], Floats], view: View, key: SliceKey, block: Block, _: Tally
+) -> Floats:
+    return statistic(view.values(_within(block, key)))
+
+
+def _within(block: Block, key: SliceKey) -> Block:
+    return block if key is None else block.take(np.asarray(block.slices == key))
+
+
+def _slices(block: Block) -> Iterator[tuple[SliceKey, Block]]:
+    yield None, block
+    if block.slices is not None:
+        keys = np.unique(block.slices).tolist()
+        if len(keys) > MOST_SLICES:
+            raise _too_many_slices()
+        yield from ((key, _within(block, key)) for key in keys)
+
+
+def _too_many_slices() -> InputError:
+    return InputError(f"--by gives more than the limit of {MOST_SLICES:,} slices.")

@@ -1,0 +1,100 @@
+"""What every certificate states. Each job adds its own fields in a subclass."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from bayesbounds.core.arrays import Floats
+from bayesbounds.core.scale import Scale
+from bayesbounds.reports.layout import Displayed
+from bayesbounds.storage import Document
+
+_TIE = 1e-12
+
+
+class Candidate(msgspec.Struct, frozen=True, kw_only=True):
+    """One candidate's result, in the user's units.
+
+    Attributes:
+        name: The candidate's column or name.
+        estimate: What was observed.
+        bound: The guarantee, on the pessimistic side.
+        lower, upper: The ends that are guaranteed. One is `bound`; the other is None unless two
+            sides were asked for.
+    """
+
+    name: str
+    estimate: float
+    bound: float
+    lower: float | None
+    upper: float | None
+
+
+class Certificate(Document, Displayed, frozen=True, kw_only=True):
+    """A guarantee and all that it rests on. Everything in it holds jointly at `confidence`.
+
+    Attributes:
+        subject: What is bounded: "candidate", "mixture" (a random draw), "vote" and so on.
+        method: The theorem used.
+        confidence: The probability, over the data, that every statement here is true.
+        n: The number of observations.
+        estimate: What was observed.
+        bound: The guarantee, on the pessimistic side, in the user's units.
+        vacuous: Whether the bound says nothing.
+        weights: The posterior, by name.
+        kl: The posterior's divergence from the prior, in nats.
+        assumptions: What must be true for the guarantee to hold.
+        notes: What was done to the input.
+        digest: A hash of the data that ignores row and column order.
+    """
+
+    subject: str
+    method: str
+    confidence: float
+    n: int
+    estimate: float
+    bound: float
+    vacuous: bool
+    weights: dict[str, float]
+    kl: float
+    assumptions: tuple[str, ...]
+    notes: tuple[str, ...]
+    digest: str
+
+
+class Selection(Certificate, frozen=True, kw_only=True):
+    """A certificate for a choice among candidates.
+
+    Attributes:
+        best: The candidate with the best observed mean.
+        lower, upper: The guaranteed ends, as in `Candidate`.
+        candidates: Every candidate, best first.
+    """
+
+    best: str
+    lower: float | None
+    upper: float | None
+    candidates: tuple[Candidate, ...]
+
+
+def ranked(
+    names: Sequence[str], scale: Scale, means: Floats, bounds: Floats, mirrored: Floats | None
+) -> tuple[Candidate, ...]:
+    """Candidates in the user's units, best first, from means and lower bounds on [0, 1].
+
+    `mirrored` holds lower bounds for 1 − x. The best has the best mean; within 1e-12 the better
+    bound wins, and then the name.
+    """
+    tied = np.where(means >= means.max() - _TIE, np.inf, means)
+    near = scale.pessimistic(bounds).tolist()
+    far = [None] * len(names) if mirrored is None else scale.optimistic(mirrored).tolist()
+    lower, upper = (near, far) if scale.worst < scale.best else (far, near)
+    estimates = scale.from_unit(means).tolist()
+    order = sorted(zip((-tied).tolist(), (-bounds).tolist(), names, range(len(names)), strict=True))
+    return tuple(
+        Candidate(
+            name=name, estimate=estimates[at], bound=near[at], lower=lower[at], upper=upper[at]
+        )
+        for _, _, name, at in order
+    )

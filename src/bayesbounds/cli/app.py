@@ -1,0 +1,60 @@
+"""The `bayesbounds` command: routing, and errors without tracebacks."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from bayesbounds.cli.options import BAD_INPUT
+from bayesbounds.errors import InputError, MissingExtraError
+from bayesbounds.reports.layout import printable
+
+_COMMANDS = ("certify", "verify", "plan", "monitor", "policy", "aggregate", "bounds")
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("bayesbounds")
+
+
+def _build_app() -> App:
+    app = App(
+        name="bayesbounds",
+        help="Pick or blend models from data, with a guarantee that still holds after the picking."
+        "\n\nExample: bayesbounds certify scores.csv",
+        version=_version,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for order, name in enumerate(_COMMANDS):
+        app.command(f"bayesbounds.cli.{name}:{name}", name=name, sort_key=order)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    try:
+        return int(_build_app()(arguments, exit_on_error=False, print_error=False) or 0)
+    except (InputError, MissingExtraError, CycloptsError) as error:
+        print("Error:", printable(" ".join(str(error).splitlines())), file=sys.stderr)
+        return BAD_INPUT
+
+
+def main() -> None:
+    """The console entry point."""
+    # Idle BLAS threads spin, and starve the threads that read files.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _PIPE_CLOSED
+    sys.exit(status)

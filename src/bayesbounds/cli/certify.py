@@ -1,0 +1,94 @@
+"""bayesbounds certify"""
+
+from dataclasses import asdict
+from typing import Literal
+
+from bayesbounds.cli import options as o
+from bayesbounds.cli.running import check_gates, check_outputs, conclude, progress_bar
+
+Method = Literal["exact-tail", "betting", "pac-bayes-kl", "pac-bayes-azuma", "pac-bayes-bernstein"]
+
+
+def certify(
+    file: o.Files,
+    /,
+    *more: str,
+    confidence: o.Confidence = 0.95,
+    score_range: o.ScoreRange = (0, 1),
+    lower_is_better: o.Direction = None,
+    baseline: o.Baseline = None,
+    against_all: bool = False,
+    mixture: bool = False,
+    method: Method | None = None,
+    prior: o.Prior = None,
+    variance_bound: float | None = None,
+    two_sided: o.TwoSided = False,
+    by: str | None = None,
+    exclude: list[str] | None = None,
+    tried: int | None = None,
+    id: o.Id = None,
+    model: o.Model = None,
+    group: o.GroupColumn = None,
+    ignore: o.Ignore = None,
+    repeats: o.Repeats = None,
+    skip_unscored: o.SkipUnscored = False,
+    per_file: bool = False,
+    at_least: o.AtLeast = None,
+    at_most: o.AtMost = None,
+    json: o.Json = False,
+    output: o.Output = None,
+    plot: o.Plot = None,
+    scheduler: o.Scheduler = None,
+    reading: o.Reading = o.AS_FOUND,
+) -> int:
+    """Pick the best model from per-example scores, and bound how good it really is.
+
+    The table has a column for each candidate, or the columns example, model and score.
+
+    Example: bayesbounds certify scores.csv --baseline production --at-least 0
+
+    Args:
+        more: More of them, joined by example id.
+        against_all: Pay for every pair, and list who is surely beaten by the winner.
+        mixture: Bound the best random draw among the candidates.
+        method: The theorem; by default exact-tail, or betting for a mixture.
+        variance_bound: For pac-bayes-bernstein, a sure bound on one score's variance.
+        by: Also bound each slice of this column.
+        exclude: A candidate that may not win but still counts in the choice; repeatable.
+        tried: How many candidates were tried in all, with those not in the file.
+        per_file: Take each file as one candidate.
+    """
+    from bayesbounds.batch import scores
+
+    check_gates(at_least, at_most)
+    check_outputs([file, *more], output, plot=plot)
+    with progress_bar() as progress:
+        result = scores.certify(
+            [file, *more],
+            confidence=confidence,
+            score_range=score_range,
+            lower_is_better=lower_is_better,
+            baseline=baseline,
+            against_all=against_all,
+            mixture=mixture,
+            method=method,
+            prior=o.named_weights("--prior", prior),
+            variance_bound=variance_bound,
+            two_sided=two_sided,
+            by=by,
+            exclude=exclude,
+            tried=tried,
+            id=id,
+            model=model,
+            group=group,
+            ignore=ignore,
+            repeats=repeats,
+            skip_unscored=skip_unscored,
+            per_file=per_file,
+            scheduler=scheduler,
+            progress=progress,
+            **asdict(reading),
+        )
+    if plot is not None:
+        result.plot(plot)
+    return conclude(result, json, output, at_least, at_most)

@@ -1,0 +1,25 @@
+"""numba compilation. Import this only from modules that hold kernels: numba starts slowly."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(**options: Any) -> Callable[[_Function], _Function]:
+    """Compile on first use, without the GIL, and cache on disk where a folder is writable.
+
+    The cache notices edits to the kernel's own file only: clear `__pycache__` after editing a
+    kernel that another file calls.
+    """
+
+    def compile_lazily(function: _Function) -> _Function:
+        settings = {"nogil": True, "error_model": "numpy", **options}
+        try:
+            return cast(_Function, numba.njit(cache=True, **settings)(function))
+        except RuntimeError:
+            return cast(_Function, numba.njit(**settings)(function))
+
+    return compile_lazily

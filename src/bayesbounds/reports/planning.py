@@ -1,0 +1,24 @@
+"""A plan, in words."""
+
+from typing import TYPE_CHECKING
+
+from bayesbounds.reports.layout import Report
+from bayesbounds.reports.numbers import confidence_words, counted
+
+if TYPE_CHECKING:
+    from bayesbounds.batch.planning import Plan
+
+
+def describe(plan: "Plan") -> Report:
+    basis = "your guess" if plan.pilot is None else f"a pilot of {counted(plan.pilot, 'example')}"
+    return [
+        [
+            f"About {counted(plan.n, 'example')} should bring the bound within {plan.margin:g} of "
+            f"the observed value ({confidence_words(plan.confidence)}, "
+            f"{counted(plan.candidates, 'candidate')}).",
+        ],
+        [
+            f"This is an estimate, not a guarantee. It rests on a value near {plan.estimate:.4g}, from {basis}.",
+            "Fix the number before you look at the scores; to stop early, use monitor.",
+        ],
+    ]

@@ -1,0 +1,108 @@
+"""Versioned JSON documents, written atomically."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import msgspec
+import numpy as np
+
+from bayesbounds.errors import InputError, listed, quoted
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MOST_DOCUMENT_BYTES = 512 * 2**20
+
+
+class Document(msgspec.Struct, frozen=True, kw_only=True, tag_field="format"):
+    """What users store. A subclass names its format with `tag` and may raise `version`."""
+
+    version: int = 1
+
+    def to_json(self) -> str:
+        """The document as JSON."""
+        return to_json(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write the document to a file, atomically."""
+        with replacing(path) as draft:
+            draft.write_text(self.to_json() + "\n", encoding="utf-8")
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+_Stored = TypeVar("_Stored", bound=Document)
+
+
+def to_json(value: object) -> str:
+    """JSON for structs, arrays and plain values. Infinity is "Infinity"; NaN is null."""
+    plain = _spell_infinity(msgspec.to_builtins(value, enc_hook=_from_numpy))
+    return msgspec.json.format(msgspec.json.encode(plain), indent=2).decode()
+
+
+def load(path: PathLike, *kinds: type[_Stored]) -> _Stored:
+    """Read a document of one of these kinds."""
+    formats = {str(kind.__struct_config__.tag): kind for kind in kinds}
+    try:
+        if Path(path).stat().st_size > MOST_DOCUMENT_BYTES:
+            raise InputError(f"{path} is over the limit of {MOST_DOCUMENT_BYTES >> 20} MiB.")
+        text = Path(path).read_text(encoding="utf-8-sig")
+        header = msgspec.json.decode(text, type=_Header)
+        if header.format not in formats:
+            raise InputError(f"{path} holds {quoted(header.format)}; expected {listed(formats)}.")
+        kind = formats[header.format]
+        newest = next(f.default for f in msgspec.structs.fields(kind) if f.name == "version")
+        if not 1 <= header.version <= newest:
+            raise InputError(
+                f"{path} has format version {header.version}; this release reads up to "
+                f"{newest}. Upgrade bayesbounds."
+            )
+        return msgspec.json.decode(text, type=kind, strict=False)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{path} is not a readable {listed(formats)} file: {error}.") from None
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a draft path beside `path`; it replaces `path` only once it is written in full."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{os.urandom(6).hex()}.draft{target.suffix}")
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {path}: it is not a regular file.")
+        draft.touch(exist_ok=False)
+        try:
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def _from_numpy(value: object) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise NotImplementedError(f"cannot store {type(value).__name__}")
+
+
+def _spell_infinity(value: Any) -> Any:
+    if isinstance(value, float):
+        return ("Infinity" if value > 0 else "-Infinity") if math.isinf(value) else value
+    if isinstance(value, dict):
+        return {key: _spell_infinity(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_spell_infinity(item) for item in value]
+    return value

@@ -1,0 +1,1 @@
+"""Files and frames in, checked batches of numbers out."""

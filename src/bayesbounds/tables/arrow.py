@@ -1,0 +1,139 @@
+"""From Arrow columns to batches.
+
+The usual ways between Arrow and NumPy import pandas if it is installed, which takes longer than
+reading most files. These go through buffers.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayesbounds.core.arrays import Flags, Floats, Ints
+from bayesbounds.core.digest import Hashes, mix
+from bayesbounds.errors import InputError, quoted
+from bayesbounds.tables.cells import Spelling
+from bayesbounds.tables.roles import TOTALS_LABEL
+from bayesbounds.tables.table import Batch, Request
+
+_FLOAT = pa.float64()
+_LENGTH_KEY = np.uint64(0x9E3779B97F4A7C15)
+
+
+def to_batch(
+    columns: Any,
+    request: Request,
+    spelling: Spelling,
+    locate: Callable[[int], str],
+    origin: Ints,
+    totals: int = 0,
+    progress: float = 0.0,
+) -> Batch:
+    """The requested columns of an Arrow record batch, checked and converted."""
+    text = {name: _text(columns[name], name, locate) for name in request.text}
+    if request.label is not None:
+        is_total = matches(text[request.label], TOTALS_LABEL)
+        if is_total.any():
+            kept = np.flatnonzero(~is_total)
+            columns, origin = columns.take(from_numpy(kept)), origin[kept]
+            text = {name: take_text(array, kept) for name, array in text.items()}
+            totals += int(is_total.sum())
+    numbers = _numbers(columns, request, spelling, lambda row: locate(int(origin[row])))
+    return Batch(request.numbers, numbers, text, locate, origin, totals, progress)
+
+
+def from_numpy(values: Ints | Floats) -> Any:
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def matches(text: Any, pattern: str) -> Flags:
+    """Which strings match a regular expression, whatever their case."""
+    found = pc.match_substring_regex(text, pattern, ignore_case=True)
+    return _to_numpy(found.cast(pa.uint8())).astype(bool)
+
+
+def is_blank(text: Any) -> Flags:
+    return np.asarray(_to_numpy(pc.binary_length(text)) == 0)
+
+
+def take_text(text: Any, rows: Ints | slice) -> Any:
+    return text[rows] if isinstance(rows, slice) else text.take(from_numpy(rows))
+
+
+def join_text(parts: Sequence[Any]) -> Any:
+    return pa.concat_arrays(parts)
+
+
+def categories(text: Any) -> tuple[list[str], Ints]:
+    """The distinct strings in order of appearance, and each row's index among them."""
+    encoded = text.dictionary_encode()
+    return encoded.dictionary.to_pylist(), _to_numpy(encoded.indices).astype(np.int64)
+
+
+def hash_text(text: Any) -> Hashes:
+    """A 64-bit hash of each string, the same on every machine."""
+    if not len(text):
+        return np.empty(0, np.uint64)
+    _, offset_buffer, data = text.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32)[text.offset : text.offset + len(text) + 1]
+    letters = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+    starts, lengths = offsets[:-1] - offsets[0], np.diff(offsets)
+    keys = mix(np.arange(1, lengths.max() + 1, dtype=np.uint64) * _LENGTH_KEY)
+    running = np.zeros(len(letters) + 1, np.uint64)
+    places = np.arange(len(letters), dtype=np.int32) - np.repeat(starts, lengths)
+    np.cumsum(keys[places] * letters, out=running[1:])
+    return mix(running[starts + lengths] - running[starts] + lengths.astype(np.uint64))
+
+
+def _to_numpy(array: Any) -> Any:
+    """A view of an array of numbers that has no nulls."""
+    kind = "f" if pa.types.is_floating(array.type) else "i"
+    values = np.frombuffer(
+        array.buffers()[1] or b"", f"{kind}{array.type.byte_width}", len(array) + array.offset
+    )
+    return values[array.offset :]
+
+
+def _text(array: Any, name: str, locate: Callable[[int], str]) -> Any:
+    try:
+        strings = array.cast(pa.string())
+    except pa.ArrowException:
+        raise InputError(
+            f"{locate(0)}, column {quoted(name)}: {array.type} cannot be read as text or numbers."
+        ) from None
+    return pc.utf8_trim_whitespace(strings.fill_null("") if strings.null_count else strings)
+
+
+def _numbers(
+    columns: Any, request: Request, spelling: Spelling, locate: Callable[[int], str]
+) -> Floats:
+    if not columns.num_rows or not request.numbers:
+        return np.empty((columns.num_rows, len(request.numbers)))
+    wanted = columns.select(request.numbers)
+    if any(kind != _FLOAT for kind in wanted.schema.types):
+        arrays = [
+            _as_floats(array, name, request, spelling, locate)
+            for name, array in zip(request.numbers, wanted.columns, strict=True)
+        ]
+        wanted = pa.RecordBatch.from_arrays(arrays, names=list(request.numbers))
+    return np.asarray(wanted.to_tensor(null_to_nan=True, row_major=False))
+
+
+def _as_floats(
+    array: Any, name: str, request: Request, spelling: Spelling, locate: Callable[[int], str]
+) -> Any:
+    kinds = pa.types
+    if any(test(array.type) for test in (kinds.is_floating, kinds.is_integer, kinds.is_boolean)):
+        return array.cast(_FLOAT, safe=False)
+    cells, rows = categories(_text(array, name, locate))
+    values = np.empty(len(cells))
+    for index, cell in enumerate(cells):
+        try:
+            values[index] = spelling.number(cell, request.percent_of)
+        except InputError as error:
+            row = int(np.argmax(rows == index))
+            raise InputError(f"{locate(row)}, column {quoted(name)}: {error}") from None
+    return from_numpy(values[rows])

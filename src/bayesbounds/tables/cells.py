@@ -1,0 +1,131 @@
+"""What one cell of text means: a number, a missing value, or text."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bayesbounds.errors import InputError, quoted
+
+MISSING = frozenset(
+    [
+        "",
+        "na",
+        "n/a",
+        "#n/a",
+        "<na>",
+        "n.a.",
+        "nan",
+        "-nan",
+        "null",
+        "none",
+        "nil",
+        "\\n",
+        "-",
+        "–",
+        "—",
+    ]
+)
+_WORDS = {
+    **dict.fromkeys(["true", "yes", "pass", "passed", "correct"], 1.0),
+    **dict.fromkeys(["false", "no", "fail", "failed", "incorrect"], 0.0),
+    **dict.fromkeys(["inf", "+inf", "infinity"], math.inf),
+    **dict.fromkeys(["-inf", "-infinity"], -math.inf),
+}
+_SPACERS = " '’\u00a0\u202f"
+_ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 or 1.234
+
+
+def _pattern(mark: str, grouper: str) -> re.Pattern[str]:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{grouper}{_SPACERS}]\d{{3}})+)"
+    return re.compile(rf"[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?", re.ASCII)
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_PLAIN = {
+    ".": str.maketrans("", "", "," + _SPACERS),
+    ",": str.maketrans(",", ".", "." + _SPACERS),
+}
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a table writes numbers.
+
+    Attributes:
+        mark: The decimal mark.
+        doubted: Marks for which a number such as 1,234 or 1.234 could be read either way.
+    """
+
+    mark: str = "."
+    doubted: str = ","
+
+    @classmethod
+    def infer(cls, cells: Iterable[str], separator: str, stated: str | None) -> "Spelling":
+        """From the user's word, or else from the cells that only one mark can explain."""
+        if stated is not None:
+            return cls("," if stated == "comma" else ".", "")
+        votes = dict.fromkeys(".,", 0)
+        for cell in cells:
+            text = _bare(cell).removesuffix("%").rstrip()
+            fits = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)]
+            if len(fits) == 1:
+                votes[fits[0]] += 1
+        if any(votes.values()):
+            mark = max(votes, key=votes.__getitem__)
+            return cls(mark, "," if mark == "." else ".") if all(votes.values()) else cls(mark, "")
+        return cls(",", ".,") if separator == ";" else cls()
+
+    def number(self, cell: str, percent_of: float = 1) -> float:
+        """The cell's value, NaN if it is missing. Raises InputError if it is anything else."""
+        text = _bare(cell)
+        if text in MISSING:
+            return math.nan
+        if text in _WORDS:
+            return _WORDS[text]
+        digits = text.removesuffix("%").rstrip()
+        if (grouped := _ONE_GROUP.fullmatch(digits)) and grouped[1] in self.doubted:
+            raise InputError(
+                f"{quoted(cell)} could have decimals or thousands. Pass --decimal point or "
+                "--decimal comma."
+            )
+        if _PATTERNS[self.mark].fullmatch(digits):
+            plain = digits.translate(_PLAIN[self.mark])
+            if digits == text or percent_of == 100:
+                return float(plain)
+            return float(plain) / 100 if "e" in plain else float(plain + "e-2")
+        if is_number(cell):
+            raise InputError(
+                f"{quoted(cell)} does not use the decimal mark {self.mark!r} that the file seems "
+                "to use. Use one mark throughout, and name it with --decimal point or comma."
+            )
+        raise InputError(
+            f"{quoted(cell)} is not a number. Correct the cell, empty it if the value is missing, "
+            "or leave the column out with --ignore."
+        )
+
+
+def is_missing(cell: str) -> bool:
+    return _bare(cell) in MISSING
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell is a number, in any spelling."""
+    text = _bare(cell).removesuffix("%").rstrip()
+    return bool(_PATTERNS["."].fullmatch(text) or text in _WORDS or _PATTERNS[","].fullmatch(text))
+
+
+def as_text(value: object) -> str:
+    """A value from a workbook or from JSON, as the cell that a CSV file would hold."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "" if value is None else str(value).encode(errors="replace").decode()
+
+
+def plain_name(name: str) -> str:
+    """A column's name without letter case, and with "_" for spaces and dashes."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def _bare(cell: str) -> str:
+    return cell.strip().lower().replace("−", "-")

@@ -1,0 +1,158 @@
+"""Parquet files and data frames."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bayesbounds.errors import InputError
+from bayesbounds.tables.arrow import to_batch
+from bayesbounds.tables.cells import Spelling, as_text
+from bayesbounds.tables.header import column_names
+from bayesbounds.tables.options import ReadOptions
+from bayesbounds.tables.streams import ByteSource, damaged
+from bayesbounds.tables.table import Batch, Piece, Request, Table, head_size
+
+_CELLS, _LEAST_ROWS = 2**20, 512
+_PANDAS_INDEX = "__index_level_0__"
+
+
+@dataclass(kw_only=True)
+class _ColumnarTable(Table):
+    """Typed columns. `stored` maps each name to the source's own spelling of it."""
+
+    stored: dict[str, str]
+    spelling: Spelling
+    length: int
+    first_row: int
+
+    def _pieces(self, request: Request, batches: Iterator[Any]) -> Iterator[Piece]:
+        start = 0
+        for columns in batches:
+            yield partial(self._batch, request, columns, start)
+            start += columns.num_rows
+
+    def _batch(self, request: Request, columns: Any, start: int) -> Batch:
+        wanted = _wanted(request)
+        if wanted != columns.schema.names:
+            columns = columns.select([self.stored[name] for name in wanted]).rename_columns(wanted)
+        return to_batch(
+            columns,
+            request,
+            self.spelling,
+            lambda row: f"{self.name}, row {row + self.first_row}",
+            np.arange(start, start + columns.num_rows),
+            progress=columns.num_rows / max(self.length, 1),
+        )
+
+
+@dataclass(kw_only=True)
+class ParquetTable(_ColumnarTable):
+    path: Path
+
+    @classmethod
+    def open(cls, source: ByteSource, options: ReadOptions) -> "ParquetTable":
+        with damaged(source.name, "Parquet file"):
+            file = _parquet(source.path)
+            schema = file.schema_arrow
+            names = [
+                name
+                for name, kind in zip(schema.names, schema.types, strict=True)
+                if not _is_numeric(kind)
+            ]
+            start = next(file.iter_batches(head_size(len(names)), columns=names), None)
+            head, fields = _describe(source.name, schema, start, options)
+            length = file.metadata.num_rows
+        return cls(source.name, head, **fields, length=length, first_row=1, path=source.path)
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        columns = [self.stored[name] for name in _wanted(request)]
+        with damaged(self.name, "Parquet file"):
+            batches = _parquet(self.path).iter_batches(4 * _batch_rows(request), columns=columns)
+            yield from self._pieces(request, batches)
+
+
+@dataclass(kw_only=True)
+class FrameTable(_ColumnarTable):
+    frame: Any = field(repr=False)
+
+    @classmethod
+    def open(cls, name: str, source: Any, options: ReadOptions) -> "FrameTable":
+        frame = _as_arrow(name, source)
+        start = frame.slice(0, head_size(frame.num_columns))
+        head, fields = _describe(name, frame.schema, start, options)
+        return cls(name, head, **fields, length=frame.num_rows, first_row=0, frame=frame)
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        return self._pieces(request, iter(self.frame.to_batches(_batch_rows(request))))
+
+
+def _parquet(path: Path) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    # Without a buffer a whole row group is loaded, which may be the whole file.
+    return ParquetFile(path, buffer_size=2**16, pre_buffer=False)
+
+
+def _wanted(request: Request) -> list[str]:
+    return list(dict.fromkeys(request.text + request.numbers))
+
+
+def _batch_rows(request: Request) -> int:
+    return max(_LEAST_ROWS, _CELLS // max(len(request.numbers), 8))
+
+
+def _is_numeric(kind: Any) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+
+def _describe(
+    name: str, schema: Any, start: Any, options: ReadOptions
+) -> tuple[dict[str, list[str]], dict[str, Any]]:
+    """The head of each column that its type does not settle, and how to find the columns."""
+    head, stored = {}, {}
+    names = column_names(name, ["" if n == _PANDAS_INDEX else n for n in schema.names])
+    for column, own, kind in zip(names, schema.names, schema.types, strict=True):
+        if own == _PANDAS_INDEX:
+            if _is_numeric(kind):
+                continue  # Row labels left over from filtering or joining frames are no ids.
+            column = "(index)"
+        stored[column] = own
+        typed = _is_numeric(kind) or start is None
+        head[column] = [] if typed else [as_text(value) for value in start[own].to_pylist()]
+    cells = {cell for sample in head.values() for cell in sample}
+    return head, {"stored": stored, "spelling": Spelling.infer(cells, ",", options.decimal)}
+
+
+def _as_arrow(name: str, source: Any) -> Any:
+    import narwhals
+
+    if narwhals.dependencies.is_pandas_dataframe(source):
+        return _from_pandas(source)
+    try:
+        frame = narwhals.from_native(source)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Cannot read {name} as a table: {error}") from None
+    return frame.lazy().collect().to_arrow()
+
+
+def _from_pandas(frame: Any) -> Any:
+    """Column by column, since pandas allows an index, any labels, and text mixed with numbers."""
+    index = frame.index
+    columns = [
+        (_PANDAS_INDEX if label is None else label, index.get_level_values(level))
+        for level, label in enumerate(index.names)
+        if label not in frame.columns and (label is not None or level == 0)
+    ]
+    columns = [*frame.items(), *columns]
+    arrays = []
+    for _, values in columns:
+        try:
+            arrays.append(pa.array(values, from_pandas=True))
+        except (pa.ArrowException, OverflowError):
+            arrays.append(pa.array(map(as_text, values), pa.string()))
+    return pa.Table.from_arrays(arrays, names=[str(label) for label, _ in columns])

@@ -1,0 +1,84 @@
+"""Find the header among a file's first rows, and check its names."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bayesbounds.errors import InputError, listed
+from bayesbounds.tables.cells import is_missing, is_number, plain_name
+from bayesbounds.tables.limits import check_columns
+from bayesbounds.tables.roles import ID_NAMES
+
+_BODY_ROWS = 50
+
+
+def find_header(name: str, rows: Sequence[Sequence[str]]) -> int:
+    """The index of the header: the first row as wide as the table, past any title."""
+    filled = [{place for place, cell in enumerate(row) if cell.strip()} for row in rows[:100]]
+    present = [index for index, places in enumerate(filled) if places]
+    if not present:
+        raise InputError(f"{name} is empty.")
+    widest = sorted(len(filled[index]) for index in present)[len(present) * 3 // 4]
+
+    def is_title(index: int) -> bool:
+        """A title starts in the first column and is short, or stands apart from a later header."""
+        later = [other for other in present if other > index]
+        if not later or any(map(is_number, rows[index][:1])):
+            return False
+        if len(filled[index]) == 1 < widest:
+            return 0 in filled[index] or widest > 2
+        wordy = any(_is_wordy(rows[i]) and len(filled[i]) >= widest for i in later[:8])
+        return wordy and (
+            len(filled[index]) < widest - (0 not in filled[index]) or stands_apart(index)
+        )
+
+    def stands_apart(index: int) -> bool:
+        after = next((i for i in present if i > index and not filled[i - 1]), None)
+        block = [] if after is None else [i for i in present if index <= i < after]
+        return 0 < len(block) <= 6 and after is not None and _is_wordy(rows[after])
+
+    start = next(index for index in present if not is_title(index))
+    if _looks_like_data(rows[start], rows[start + 1 : start + 1 + _BODY_ROWS]):
+        raise InputError(
+            f"{name} has no header: row {start + 1} looks like data. Add a first row that names "
+            "the columns, with at least one name that is not a number."
+        )
+    return start
+
+
+def column_names(name: str, header: Sequence[str]) -> tuple[str, ...]:
+    """The header's names, trimmed. A column without one is called "(column N)"."""
+    check_columns(name, len(header))
+    names = [cell.strip() or unnamed(place) for place, cell in enumerate(header)]
+    counts = Counter(column.casefold() for column in names)
+    if repeated := sorted({column for column in names if counts[column.casefold()] > 1}):
+        raise InputError(f"{name} has a repeated column name: {listed(repeated)}. Rename one.")
+    return tuple(names)
+
+
+def unnamed(place: int) -> str:
+    return f"(column {place + 1})"
+
+
+def _is_wordy(row: Sequence[str]) -> bool:
+    """Whether every filled cell is text, as in a header."""
+    return not any(is_number(cell) or is_missing(cell) for cell in row if cell.strip())
+
+
+def _looks_like_data(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+    """Names may be numbers (steps, seeds) if something else marks the row as a header."""
+    numbers = [cell.strip() for cell in row if is_number(cell)]
+    if not numbers or plain_name(row[0]) in ID_NAMES:
+        return False
+    if len(numbers) > 2 and numbers == [str(place) for place in range(len(numbers))]:
+        return False
+    below = [
+        [line[place] for line in body if place < len(line) and not is_missing(line[place])]
+        for place in range(min(len(row), 1000))
+    ]
+    for cell, cells in zip(row, below, strict=False):
+        if cells and not is_number(cell) and not is_missing(cell) and all(map(is_number, cells)):
+            return False
+    scores = {c for cell, cells in zip(row, below, strict=False) if is_number(cell) for c in cells}
+    small = all(cell.strip() in ("1", "1.0") or cell.strip().startswith("0") for cell in scores)
+    large_names = all(cell.isdecimal() and float(cell) > 1 for cell in numbers)
+    return not (scores and small and large_names and len(set(numbers)) == len(numbers))

@@ -1,0 +1,171 @@
+"""Which columns of a table of scores are ids, candidates and so on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.tables import roles
+from bayesbounds.tables.cells import is_missing, plain_name
+from bayesbounds.tables.table import Table
+
+_SUMMARY_COLUMN = re.compile(r"(split\d+|mean|std|rank)_test_\w+|datetime_start")
+_FOLD_NAMES = ("fold", "split", "trial", "cv_fold")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The roles of a table's columns.
+
+    Attributes:
+        scores: The columns of scores: one for each candidate, or a single one beside `model`.
+        ids: The columns that together name an example.
+        model: The column that names each row's candidate.
+        repeat: The column that numbers an example's repeats.
+        unused: The columns that are not candidates.
+    """
+
+    scores: tuple[str, ...]
+    ids: tuple[str, ...]
+    model: str | None
+    repeat: str | None
+    unused: tuple[str, ...]
+
+    @property
+    def is_anonymous(self) -> bool:
+        """Whether the table holds scores without saying whose they are."""
+        return (
+            self.model is None
+            and len(self.scores) == 1
+            and plain_name(self.scores[0]) in roles.SCORE_NAMES
+        )
+
+
+def score_layout(
+    table: Table,
+    ids: Sequence[str] = (),
+    model: str | None = None,
+    metric: str | None = None,
+    reserved: Sequence[str] = (),
+    single: bool = False,
+) -> Layout:
+    """The layout that the user's options and the columns' names and contents imply.
+
+    `reserved` columns have another use or none. With `single`, the table holds one candidate.
+    """
+    _refuse_summaries(table)
+    id_columns = tuple(table.find(name, "--id") for name in ids)
+    taken = {*reserved, *id_columns}
+    if model is not None:
+        model = table.find(model, "--model")
+    else:
+        named = (c for c in table.named(roles.MODEL_NAMES) if c not in taken)
+        model = next((c for c in named if _names_models(table, c)), None)
+    taken.add(model or "")
+    repeat = next((c for c in table.named(roles.REPEAT_NAMES) if c not in taken), None)
+    id_columns = id_columns or _guess_id(table, taken, repeat)
+    taken.update(id_columns)
+    if table.score_column is not None:
+        scores = [table.score_column]
+    elif metric is not None:
+        scores = [table.find(metric, "--metric")]
+    else:
+        scores = number_columns(table, taken)
+        scores = _one_metric(table, scores) if model is not None or single else scores
+    if model is not None and not id_columns:
+        raise InputError(
+            f"{table.name} names a model in each row but no example. Add a column of example ids, "
+            "or name it with --id. One summary score for each model cannot be certified: give "
+            "the score on each example."
+        )
+    used = {*scores, model}
+    return Layout(
+        tuple(scores), id_columns, model, repeat, tuple(c for c in table.columns if c not in used)
+    )
+
+
+def number_columns(table: Table, taken: set[str]) -> list[str]:
+    """The columns that hold numbers and do not merely describe or total a row."""
+    found = [
+        column
+        for column in table.columns
+        if column not in taken and not roles.is_descriptive(column) and table.holds_numbers(column)
+    ]
+    found = [column for column in found if not roles.is_total(column)] or found
+    if not found:
+        raise InputError(
+            f"{table.name} has no column of numbers to use. Its columns are: "
+            f"{listed(table.columns)}. Ids, labels and text do not count; rename a column that "
+            "was taken for one."
+        )
+    return found
+
+
+def check_direction(columns: Sequence[str]) -> None:
+    """With no direction given, refuse columns whose names suggest that lower is better."""
+    if suspect := next(filter(roles.sounds_like_loss, columns), None):
+        raise InputError(
+            f"The column {quoted(suspect)} sounds like a loss, so the direction must be given: "
+            "pass --lower-is-better or --higher-is-better (in Python, lower_is_better=True or "
+            "False)."
+        )
+
+
+def _names_models(table: Table, column: str) -> bool:
+    """A column called "model" may also be one candidate's scores."""
+    cells = [cell for cell in table.head[column] if not is_missing(cell)]
+    scored = any(c != column for c in table.named(roles.SCORE_NAMES))
+    return scored or (bool(cells) and not table.holds_numbers(column))
+
+
+def _guess_id(table: Table, taken: set[str], repeat: str | None) -> tuple[str, ...]:
+    free = [column for column in table.columns if column not in taken]
+    if named := [column for column in table.named(roles.ID_NAMES) if column not in taken]:
+        return (named[0],)
+    suffixed = [column for column in free if plain_name(column).endswith("_id")]
+    if len(suffixed) > 1:
+        raise InputError(
+            f"{table.name} has several id columns: {listed(suffixed)}. Name the example's with "
+            "--id; if one marks related examples, pass it as --group."
+        )
+    numbered = table.named(roles.ROW_NUMBER_NAMES)
+    worded = [
+        *table.named(roles.QUESTION_NAMES),
+        *(c for c in free[:3] if _tells_apart(table, c, repeat)),
+    ]
+    return tuple([column for column in (*suffixed, *worded, *numbered) if column not in taken][:1])
+
+
+def _tells_apart(table: Table, column: str, repeat: str | None) -> bool:
+    """Whether a text column's values are varied enough to be ids, even if pasted twice."""
+    cells = table.head[column]
+    if (
+        table.holds_numbers(column)
+        or roles.is_descriptive(column)
+        or not all(map(str.strip, cells[:-1]))
+    ):
+        return False
+    return len(set(cells)) >= (5 if repeat else max(5, len(cells) / 2))
+
+
+def _one_metric(table: Table, columns: list[str]) -> list[str]:
+    usual = [column for column in table.named(roles.SCORE_NAMES) if column in columns]
+    if len(usual or columns) > 1:
+        raise InputError(
+            f"{table.name} has several columns that could be the score. Pass --metric with one "
+            f"of: {listed(columns)}."
+        )
+    return usual or columns
+
+
+def _refuse_summaries(table: Table) -> None:
+    folds = [table.head[column] for column in table.named(_FOLD_NAMES)]
+    per_fold = any(len(set(cells)) == len(cells) > 1 for cells in folds)
+    marks = [c for c in table.columns if "_" in c and _SUMMARY_COLUMN.fullmatch(c)]
+    searched = any(column.startswith(("param", "split0_")) for column in table.columns)
+    if (marks and searched) or (per_fold and not table.named(roles.ID_NAMES)):
+        raise InputError(
+            f"{table.name} holds a summary for each fold or trial, and those are not independent "
+            "examples. Score the fitted models on held-out rows to get per-example scores: "
+            "bayesbounds.models.score_table(models, X, y) does that."
+        )

@@ -1,0 +1,260 @@
+"""The one interface to every source of rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from bayesbounds.cluster import on_threads
+from bayesbounds.core.arrays import Flags, Floats, Ints
+from bayesbounds.core.scale import Scale
+from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.tables.cells import is_missing, is_number, plain_name
+from bayesbounds.tables.totals import ends_in_summary
+
+_Result = TypeVar("_Result")
+
+HEAD_CELLS, HEAD_ROWS = 50_000, 500
+_NUMERIC_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns wanted from a table.
+
+    Attributes:
+        numbers: Columns to read as numbers.
+        text: Columns to read as trimmed text.
+        label: A text column in which Total, Mean and so on mark a row that is no example.
+        keep_empty: Keep rows of empty cells. A blank line is never a row.
+        percent_of: What 100% is worth: 1 or 100.
+    """
+
+    numbers: tuple[str, ...]
+    text: tuple[str, ...] = ()
+    label: str | None = None
+    keep_empty: bool = False
+    percent_of: float = 1
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows of a table.
+
+    Attributes:
+        columns: The names of the columns of `numbers`.
+        numbers: Rows × columns, with NaN where a value is missing.
+        text: Arrow string arrays by column, with "" where a value is missing.
+        locate: Names the source and row for an entry of `origin`.
+        origin: Where each row came from, in the source's own terms.
+        totals: How many totals rows were left out.
+        progress: The share of the table that this batch covers.
+    """
+
+    columns: tuple[str, ...]
+    numbers: Floats
+    text: Mapping[str, Any]
+    locate: Callable[[int], str]
+    origin: Ints
+    totals: int = 0
+    progress: float = 0.0
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def place(self, row: int, column: str | None = None) -> str:
+        """For example, "scores.csv, row 12, column 'b'"."""
+        where = self.locate(int(self.origin[row]))
+        return where if column is None else f"{where}, column {quoted(column)}"
+
+    def take(self, rows: Ints | slice) -> "Batch":
+        """These rows alone."""
+        text = {}
+        for name, array in self.text.items():
+            from bayesbounds.tables.arrow import take_text
+
+            text[name] = take_text(array, rows)
+        return replace(self, numbers=self.numbers[rows], text=text, origin=self.origin[rows])
+
+    def refuse(self, wrong: Flags, problem: str, columns: Sequence[str] | None = None) -> None:
+        """Raise for the first cell marked `wrong`, among `columns` (by default all numbers)."""
+        if wrong.any():
+            row, place = np.argwhere(wrong.reshape(len(self), -1))[0]
+            column = (columns or self.columns)[place]
+            value = self.numbers[row, self.columns.index(column)]
+            shown = "a missing value" if np.isnan(value) else repr(float(value)).removesuffix(".0")
+            raise InputError(f"{self.place(row, column)}: {shown} {problem}")
+
+    def filled(self, column: str) -> Any:
+        """A text column in which no cell may be blank."""
+        from bayesbounds.tables.arrow import is_blank
+
+        if (blank := is_blank(self.text[column])).any():
+            raise InputError(
+                f"{self.place(int(blank.argmax()), column)} is empty. Fill it in or, if the row "
+                "holds totals, delete the row."
+            )
+        return self.text[column]
+
+    def check_scores(self, scale: Scale) -> bool:
+        """Refuse values outside the stated range, and say whether any is missing."""
+        values = self.numbers
+        if not values.size or (values.min() >= scale.low and values.max() <= scale.high):
+            return False
+        self.refuse(
+            (values < scale.low) | (values > scale.high),
+            f"is outside the range {scale.low:g} to {scale.high:g}. Give the range that scores can "
+            "take with --score-range LOW HIGH or, if this column holds no scores, --ignore it.",
+        )
+        return True
+
+
+Piece: TypeAlias = Callable[[], Batch]
+
+
+@dataclass
+class Table(ABC):
+    """Named columns whose rows can be read in batches, and again if need be.
+
+    Attributes:
+        name: What to call the source in messages.
+        head: The first cells of each column, as text.
+        notes: What was done to read it.
+        lower_is_better: The direction, if the source states one.
+        is_run: Whether the source's format holds one run to a file.
+        score_column: The column of scores, if the source states it.
+    """
+
+    name: str
+    head: dict[str, list[str]]
+    notes: list[str] = field(default_factory=list)
+    lower_is_better: bool | None = None
+    is_run: bool = False
+    score_column: str | None = None
+
+    hand_made = False
+    live = False
+    is_array = False
+
+    @abstractmethod
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        """Calls that each give a batch. They are cheap to make, and can run on any thread."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.head)
+
+    def named(self, names: Iterable[str]) -> list[str]:
+        """The columns that go by these names, whatever their case and spacing."""
+        return [column for name in names for column in self._by_plain_name.get(name, ())]
+
+    def lookup(self, name: str) -> list[str]:
+        """The columns that the user could mean by this name."""
+        return [name] if name in self.head else self.named([plain_name(name)])
+
+    def find(self, name: str, option: str) -> str:
+        """The column that the user named with `option`."""
+        matches = self.lookup(name)
+        if len(matches) != 1:
+            raise InputError(
+                f"{self.name} has no column {quoted(name)} for {option}. Its columns are: "
+                f"{listed(self.head)}."
+            )
+        return matches[0]
+
+    def holds_numbers(self, column: str) -> bool:
+        """Whether enough of the first cells are numbers that text among them is a fault."""
+        cells = self.head[column]
+        if cells and is_number(cells[0]) and (len(cells) < 5 or is_number(cells[-1])):
+            return True
+        present = [cell for cell in cells if not is_missing(cell)]
+        return sum(map(is_number, present)) >= _NUMERIC_SHARE * len(present)
+
+    def map(self, request: Request, work: Callable[[Batch], _Result]) -> Iterator[_Result]:
+        """`work` on each batch, in order and on all cores."""
+        if self.live:
+            return (work(piece()) for piece in self.pieces(request))
+        if self.hand_made:
+            return self._map_without_foot(request, work)
+        return on_threads(lambda piece: work(piece()), self.pieces(request))
+
+    def batches(self, request: Request) -> Iterator[Batch]:
+        return self.map(request, lambda batch: batch)
+
+    def read(self, request: Request) -> Batch:
+        """All rows at once."""
+        from bayesbounds.tables.arrow import join_text
+
+        parts = list(self.batches(request))
+        if not any(map(len, parts)):
+            raise InputError(f"{self.name} has no rows.")
+        if len(parts) == 1:
+            return parts[0]
+        starts = np.cumsum([0, *map(len, parts)])
+        places = [(part.locate, part.origin) for part in parts]
+
+        def locate(row: int) -> str:
+            index = int(np.searchsorted(starts, row, side="right")) - 1
+            return places[index][0](int(places[index][1][row - starts[index]]))
+
+        return Batch(
+            request.numbers,
+            np.concatenate([part.numbers for part in parts]),
+            {name: join_text([part.text[name] for part in parts]) for name in request.text},
+            locate,
+            np.arange(starts[-1]),
+            sum(part.totals for part in parts),
+        )
+
+    @cached_property
+    def _by_plain_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for column in self.head:
+            found.setdefault(plain_name(column), []).append(column)
+        return found
+
+    def _map_without_foot(
+        self, request: Request, work: Callable[[Batch], _Result]
+    ) -> Iterator[_Result]:
+        """Hold the last batch back, to leave out an unlabelled row of sums or means."""
+        held: list[Piece] = []
+        tallies = np.zeros((2, len(request.numbers)))
+        labelled = request.text[:1] if request.label is None else (request.label,)
+
+        def all_but_last() -> Iterator[Piece]:
+            for piece in self.pieces(request):
+                held.append(piece)
+                if len(held) > 1:
+                    yield held.pop(0)
+
+        def tallied(piece: Piece) -> tuple[Floats, _Result]:
+            batch = piece()
+            sums, counts = np.einsum("ij->j", batch.numbers), np.full(tallies.shape[1], len(batch))
+            if np.isnan(sums).any():
+                known = np.isfinite(batch.numbers)
+                sums, counts = batch.numbers.sum(axis=0, where=known), known.sum(axis=0)
+            return np.array([sums, counts]), work(batch)
+
+        for tally, result in on_threads(tallied, all_but_last()):
+            tallies += tally
+            yield result
+        for piece in held:
+            last = piece()
+            unlabelled = len(last) and not any(last.text[name][-1].as_py() for name in labelled)
+            if unlabelled and ends_in_summary(last.numbers, *tallies):
+                last = replace(last.take(slice(-1)), totals=last.totals + 1)
+            yield work(last)
+
+
+def head_size(columns: int) -> int:
+    """How many rows to look at when judging what columns hold."""
+    return max(8, min(HEAD_ROWS, HEAD_CELLS // max(columns, 1)))
+
+
+def head_of(names: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+    """The first cells of each column, from rows of text."""
+    sample = [row for row in rows[: head_size(len(names))] if len(row) == len(names)]
+    return {name: [row[place] for row in sample] for place, name in enumerate(names)}
