@@ -9,7 +9,17 @@ from pathlib import Path
 from benchmarks.harness import SIZES, Context, Row
 
 _PREFIX = "bench_"
-_HEADER = ["job", "interface", "case", "time", "peak memory", "tightness", "peer", "speed against peer", "target"]
+_HEADER = [
+    "job",
+    "interface",
+    "case",
+    "time",
+    "peak memory",
+    "tightness",
+    "peer",
+    "speed against peer",
+    "target",
+]
 
 
 def _duration(seconds: float) -> str:

@@ -70,6 +70,16 @@ def load(path: PathLike, *kinds: type[_Stored]) -> _Stored:
         raise InputError(f"{path} is not a readable {listed(formats)} file: {error}.") from None
 
 
+def check_same_settings(path: PathLike, saved: msgspec.Struct, wanted: msgspec.Struct) -> None:
+    """Refuse to resume a state under options other than those that it was saved with."""
+    for name, value in msgspec.structs.asdict(saved).items():
+        if value != getattr(wanted, name):
+            raise InputError(
+                f"{path} was saved with {name.replace('_', '-')} = {value}, not "
+                f"{getattr(wanted, name)}. Give the same options, or start a new state."
+            )
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft path beside `path`; it replaces `path` only once it is written in full."""

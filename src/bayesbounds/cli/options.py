@@ -53,6 +53,9 @@ Plot = Annotated[Path | None, Parameter(help="Draw the result in this .png, .svg
 State = Annotated[
     Path | None, Parameter(help="Resume from this file if it exists, and save to it.")
 ]
+NewRows = Annotated[
+    bool, Parameter(help="Count every row, even if the state seems to have seen it.")
+]
 Scheduler = Annotated[str | None, Parameter(help="Run on the Dask cluster at this address.")]
 
 

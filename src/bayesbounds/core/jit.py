@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -23,3 +24,9 @@ def kernel(**options: Any) -> Callable[[_Function], _Function]:
             return cast(_Function, numba.njit(**settings)(function))
 
     return compile_lazily
+
+
+def inner(function: _Function) -> _Function:
+    """A kernel for the inside of a hot loop: it allocates nothing, and its sums may be reordered."""
+    options = {"_nrt": False, "forceinline": True, "fastmath": {"reassoc", "nsz"}}
+    return cast(_Function, register_jitable(nogil=True, error_model="numpy", **options)(function))

@@ -35,7 +35,7 @@ _bits = _reinterpreter(types.float64, types.int64)
 _from_bits = _reinterpreter(types.int64, types.float64)
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, fastmath=False)
 def exp(x: float) -> float:
     """e^x for x up to 700. Below `LEAST_EXPONENT` it is 0."""
     shifted = x * (1 / math.log(2)) + _ROUNDER
@@ -50,7 +50,7 @@ def exp(x: float) -> float:
     return scaled if x >= LEAST_EXPONENT else 0.0
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, fastmath=False)
 def log(x: float) -> float:
     """ln x for a finite x of at least 1e-300."""
     k = (_bits(x) - _ROOT_HALF_BITS) >> 52

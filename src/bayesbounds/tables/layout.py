@@ -84,14 +84,14 @@ def score_layout(
     )
 
 
-def number_columns(table: Table, taken: set[str]) -> list[str]:
+def number_columns(table: Table, taken: set[str], drop_totals: bool = True) -> list[str]:
     """The columns that hold numbers and do not merely describe or total a row."""
     found = [
         column
         for column in table.columns
         if column not in taken and not roles.is_descriptive(column) and table.holds_numbers(column)
     ]
-    found = [column for column in found if not roles.is_total(column)] or found
+    found = [column for column in found if not (drop_totals and roles.is_total(column))] or found
     if not found:
         raise InputError(
             f"{table.name} has no column of numbers to use. Its columns are: "

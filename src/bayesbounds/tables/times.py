@@ -79,6 +79,6 @@ def _spelled_out(cell: str, day_first: bool) -> datetime:
         raise ValueError(cell)
     with warnings.catch_warnings(action="error"):  # An unknown zone is only a warning there.
         moment = parse(cell, dayfirst=day_first and bool(parts), default=datetime(4, 1, 1))
-    if moment.year == 4 and ":" not in cell:  # "March" or "Monday" alone has no place in time.
+    if moment.year == 4:  # "March" or "10:30" alone has no place in time.
         raise ValueError(cell)
     return moment

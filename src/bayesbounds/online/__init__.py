@@ -1,0 +1,1 @@
+"""Combine forecasts as outcomes arrive, with a regret bound."""

@@ -1,0 +1,135 @@
+"""The default: AdaHedge on top of AdaHedge, ML-Poly and six trackers of a changing leader.
+
+Both AdaHedges are charged the loss of the forecast that they issued, so the bound, which is the
+sum of theirs, needs no convexity and covers any delay. The other learners need no bound.
+"""
+
+import math
+
+import numpy as np
+
+from bayesbounds.core.arrays import Floats
+from bayesbounds.core.jit import inner
+from bayesbounds.online.exponential import (
+    adahedge_step,
+    adaptive_rate,
+    gibbs,
+)
+from bayesbounds.online.round import Round, apart, dot, linear_gains, normalise
+from bayesbounds.online.rules import Memory, Start, adahedge, ml_poly
+from bayesbounds.online.settings import Settings
+
+# A tracker's step, its share, and whether the step aims at the whole of the recent loss (Polyak's
+# step) or is normalised by the gains' recent spread alone.
+_STEPS = (0.05, 0.15, 0.4, 0.5, 1.2, 1.5)
+_SHARES = (0.0005, 0.01, 0.003, 0.001, 0.003, 0.03)
+_POLYAK = (False, False, False, True, True, True)
+_TRACKERS = len(_STEPS)
+_FORGETTING, _TOP_SCALE, _LEAST_WEIGHT, _LARGEST_MOVE = 0.1, 0.6, 1e-100, 1e6
+
+_LEARNERS = 2 + _TRACKERS
+BLENDS, OPTIONS, FORMULA = 1 + _LEARNERS, (), "the sum of two AdaHedge bounds"
+ALLOWS_GAPS, COVERS_BLENDS = True, False
+_HEDGE, _POLY, _FIRST_TRACKER = 1, 2, 3  # Blends.
+_POLY_VECTORS, _TRACKER_VECTORS = 1, 4
+_GAP, _SCALE, _TOP_GAP, _ROUNDS, _POLY_SCALARS, _TOP_REGRETS = 0, 1, 2, 3, 4, 6
+_TRUST = _TOP_REGRETS + _LEARNERS
+_LOSSES = _TRUST + _LEARNERS
+_SPREADS = _LOSSES + _TRACKERS
+_TOP_PRIOR, _EVERY_LEARNER = np.full(_LEARNERS, 1 / _LEARNERS), np.ones(_LEARNERS)
+
+
+def start(prior: Floats, settings: Settings) -> Start:
+    poly_vectors, poly_scalars = ml_poly.start(prior, settings)
+    vectors = {"regret": 0 * prior, **poly_vectors}
+    vectors |= {f"tracker {m}": prior.copy() for m in range(_TRACKERS)}
+    scalars = {"gap": 0.0, "scale": math.log(max(len(prior), 2)), "top gap": 0.0, "rounds": 0.0}
+    scalars |= poly_scalars | {f"top {kind} {m}": 0.0 for kind in ("regret", "weight") for m in range(_LEARNERS)}
+    scalars |= {f"{kind} {m}": 0.0 for kind in ("loss", "spread") for m in range(_TRACKERS)}
+    return vectors, scalars
+
+
+@inner
+def weigh(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> None:
+    blends, present = now.weights, now.present
+    rate = adaptive_rate(scalars[_SCALE], scalars[_GAP])
+    gibbs(blends[_HEDGE], prior, vectors[0], rate, present, _LEAST_WEIGHT)
+    ml_poly.weigh_blend(blends[_POLY], present, prior, vectors[_POLY_VECTORS:])
+    if dot(present, present) == len(present):
+        for k in range(len(present)):
+            for m in range(_TRACKERS):
+                blends[_FIRST_TRACKER + m, k] = vectors[_TRACKER_VECTORS + m, k]
+    else:
+        for m in range(_TRACKERS):
+            normalise(blends[_FIRST_TRACKER + m], vectors[_TRACKER_VECTORS + m], present)
+    trust, rate = scalars[_TRUST:_LOSSES], adaptive_rate(_TOP_SCALE, scalars[_TOP_GAP])
+    gibbs(trust, _TOP_PRIOR, scalars[_TOP_REGRETS:_TRUST], rate, _EVERY_LEARNER, _LEAST_WEIGHT)
+    for k in range(len(prior)):
+        total = 0.0
+        for m in range(_LEARNERS):
+            total += trust[m] * blends[1 + m, k]
+        blends[0, k] = total
+
+
+@inner
+def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
+    issued = now.issued_losses
+    scalars[_GAP] = adahedge_step(now.weights[_HEDGE],
+        vectors[0],
+        scalars[_GAP],
+        scalars[_SCALE],
+        issued[_HEDGE],
+        now.losses,
+        now.present, now.spare)
+    linear_gains(now, _POLY)
+    ml_poly.learn_gains(now.spare, prior, vectors[_POLY_VECTORS:], scalars[_POLY_SCALARS:])
+    scalars[_ROUNDS] += 1
+    for m in range(_TRACKERS):
+        _track(now, prior, vectors[_TRACKER_VECTORS + m], scalars, m)
+    scalars[_TOP_GAP] = adahedge_step(
+        scalars[_TRUST:_LOSSES],
+        scalars[_TOP_REGRETS:_TRUST],
+        scalars[_TOP_GAP],
+        _TOP_SCALE,
+        issued[0],
+        issued[1:BLENDS],
+        _EVERY_LEARNER,
+        now.slopes[:_LEARNERS],
+    )
+    return float(issued[_HEDGE])
+
+
+@inner
+def _track(now: Round, prior: Floats, masses: Floats, scalars: Floats, m: int) -> None:
+    """Fixed Share with z + √(1 + z²) for e^z, at a rate set by the last ten rounds or so."""
+    blend = _FIRST_TRACKER + m
+    values, centre = now.values[blend if len(now.values) > 1 else 0], now.centres[blend]
+    weights, slope, spread = now.weights[blend], now.slopes[blend], 0.0
+    for k in range(len(values)):
+        spread += weights[k] * apart(centre, values[k]) ** 2
+    spread *= slope * slope
+    forgetting = max(_FORGETTING, 1 / scalars[_ROUNDS])
+    loss = max(now.blend_losses[blend] - now.floor[0], 0.0)
+    scalars[_LOSSES + m] += forgetting * (loss - scalars[_LOSSES + m])
+    scalars[_SPREADS + m] += forgetting * (spread - scalars[_SPREADS + m])
+    if spread > 1e-290:
+        recent = scalars[_SPREADS + m]
+        rate = _STEPS[m] * (scalars[_LOSSES + m] / recent if _POLYAK[m] else 1 / math.sqrt(recent))
+        total = 0.0
+        for k in range(len(values)):
+            z = now.present[k] * rate * slope * (centre - values[k])
+            z = min(max(z, -_LARGEST_MOVE), _LARGEST_MOVE)
+            masses[k] *= z + math.sqrt(1 + z * z)
+            total += masses[k]
+        keep, share = (1 - _SHARES[m]) / total, _SHARES[m]
+        for k in range(len(values)):
+            masses[k] = keep * masses[k] + share * prior[k]
+
+
+def bound(memory: Memory, q: Floats) -> float:
+    return adahedge.bound(memory, q)
+
+
+def allowance_bound(memory: Memory) -> float:
+    """The top rule's bound. It replaces the realised allowance for an expert without gaps."""
+    return memory.scalars["top gap"] * (1 + math.log(_LEARNERS) / _TOP_SCALE)

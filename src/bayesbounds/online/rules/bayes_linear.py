@@ -1,0 +1,74 @@
+"""Bayesian linear regression of the outcome on the forecasts: Bayes' rule over all linear blends.
+
+The prior is Gaussian around the prior weights, so the weights need not be convex.
+"""
+
+import math
+
+import numpy as np
+
+from bayesbounds.core.arrays import Floats
+from bayesbounds.core.checks import number
+from bayesbounds.core.jit import inner
+from bayesbounds.errors import InputError
+from bayesbounds.online.round import Round, dot
+from bayesbounds.online.rules import Memory, Start
+from bayesbounds.online.settings import Settings
+
+BLENDS, OPTIONS, FORMULA = 1, ("noise", "prior_variance"), "Bayes over all linear blends"
+ALLOWS_GAPS, COVERS_BLENDS = False, False
+_NOISE, _PRIOR_VARIANCE = range(2)
+MOST_EXPERTS = 2000
+
+
+def start(prior: Floats, settings: Settings) -> Start:
+    if settings.loss != "square" or len(prior) > MOST_EXPERTS:
+        raise InputError(f"bayes-linear needs --loss square and at most {MOST_EXPERTS:,} experts.")
+    noise = 0.0 if settings.noise is None else number("noise", settings.noise, 1e-100, 1e100)
+    spread = 1 / len(prior) if settings.prior_variance is None else settings.prior_variance
+    spread = number("prior_variance", spread, 1e-100, 1e100)
+    root = {f"root {k}": row for k, row in enumerate(math.sqrt(spread) * np.eye(len(prior)))}
+    return {"mean": prior.copy(), **root}, {"noise": noise, "prior_variance": spread}
+
+
+@inner
+def weigh(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> None:
+    for k in range(len(prior)):
+        now.weights[0, k] = vectors[0, k]
+
+
+@inner
+def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
+    forecasts = now.values[0]
+    if scalars[_NOISE] == 0:  # Left open, it is the spread of the first forecasts.
+        level, size = dot(prior, forecasts), dot(forecasts, forecasts) / len(prior)
+        for k in range(len(prior)):
+            scalars[_NOISE] += prior[k] * (forecasts[k] - level) ** 2
+        scalars[_NOISE] = max(scalars[_NOISE], 1e-8 * size)
+    if scalars[_NOISE] == 0:
+        return float(now.blend_losses[0])
+    root = vectors[1 : 1 + len(prior)]
+    variance = absorb(vectors[0], root, scalars[_NOISE], forecasts, -now.slopes[0] / 2, now.spare)
+    return float(now.blend_losses[0] * scalars[_NOISE] / variance)
+
+
+@inner
+def absorb(
+    mean: Floats, root: Floats, noise: float, x: Floats, error: float, spare: Floats
+) -> float:
+    """Bayes' rule on N(mean, rootᵀ root), in Potter's square-root form. Returns the predictive variance."""
+    for k in range(len(x)):
+        spare[k] = dot(root[k], x)
+    variance = noise + dot(spare, spare)
+    shrink = 1 / (variance + math.sqrt(variance) * math.sqrt(noise))
+    for j in range(len(x)):
+        gain = dot(root[:, j], spare)
+        mean[j] += gain * error / variance
+        for k in range(len(x)):
+            root[k, j] -= shrink * spare[k] * gain
+    return float(variance)
+
+
+def bound(memory: Memory, q: Floats) -> float:
+    distances = 1 - 2 * memory.prior + memory.prior @ memory.prior
+    return memory.scalars["noise"] / memory.scalars["prior_variance"] * float(q @ distances)

@@ -1,0 +1,165 @@
+"""Run one series: order its rows, skip those already counted, and note what to save."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from msgspec import structs
+
+from bayesbounds.bookmark import Bookmark, Trace
+from bayesbounds.core.arrays import Floats, Ints
+from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
+from bayesbounds.errors import InputError
+from bayesbounds.online.forecasts import Forecasts
+from bayesbounds.online.learner import Learner, Rounds
+from bayesbounds.online.scorecard import Scorecard
+from bayesbounds.online.state import SeriesState
+
+
+class RoundError(InputError):
+    """A refusal whose message still needs its place, since workers do not hold the file."""
+
+    def __init__(self, row: int, expert: int | None, problem: str) -> None:
+        super().__init__(row, expert, problem)
+
+
+@dataclass(frozen=True)
+class Series:
+    """One series' new rounds, and the learner that they go to.
+
+    Attributes:
+        rows: Where the rounds are in the input.
+        settled: How many rounds a state may keep: the later ones still await outcomes.
+        skipped: How many earlier rows the state had counted.
+    """
+
+    name: str
+    start: Learner
+    rounds: Rounds
+    rows: Ints | slice
+    settled: int
+    skipped: int = 0
+    bookmark: Bookmark = Bookmark()
+    last_time: tuple[float, bool] | None = None
+
+
+@dataclass(frozen=True)
+class SeriesRun:
+    weights: Floats
+    scorecard: Scorecard
+    kept: Learner
+
+    def state(self, series: Series) -> SeriesState:
+        return structs.replace(
+            SeriesState.of(self.kept), bookmark=series.bookmark, last_time=series.last_time
+        )
+
+
+def rows_by_series(read: Forecasts) -> list[Ints | slice]:
+    """Each series' rows in the order of issue. Rows of one time keep the input's order."""
+    keys = [key for key in (read.times, read.cutoffs, read.series) if key is not None]
+    if not keys:
+        return [slice(0, len(read.outcomes))]
+    order = np.lexsort(keys)
+    return (
+        [order]
+        if read.series is None
+        else [*np.split(order, np.cumsum(np.bincount(read.series))[:-1])]
+    )
+
+
+def prepare(
+    read: Forecasts,
+    name: str,
+    rows: Ints | slice,
+    learner: Learner,
+    saved: SeriesState | None,
+    tracked: bool,
+    new_rows: bool,
+) -> Series:
+    """With `tracked`, also work out what a saved state has seen and will have seen."""
+    clock = None if read.times is None else read.times[rows]
+    times = None if read.cutoffs is None else np.array([read.cutoffs[rows], clock])
+    rounds = Rounds(read.values[rows], read.outcomes[rows], times)
+    if not tracked:
+        return Series(name, learner, rounds, rows, len(rounds))
+    settled = _settled(rounds)
+    hashes = _hashes(read, rounds, clock)
+    clock = clock if times is None else times[0]
+    bookmark, last_time = (Bookmark(), None) if saved is None else (saved.bookmark, saved.last_time)
+    seen = (
+        0 if new_rows else _seen(read.name, bookmark, last_time, hashes, clock, times is not None)
+    )
+    settled = max(settled, seen)
+    if clock is not None and settled > seen:
+        shared = bool(np.any(np.diff(clock[:settled]) == 0)) or (
+            last_time is not None and last_time[1]
+        )
+        last_time = float(clock[settled - 1]), shared
+    return Series(
+        name,
+        learner,
+        rounds[seen:],
+        np.arange(len(read.outcomes))[rows][seen:] if isinstance(rows, slice) else rows[seen:],
+        settled - seen,
+        seen,
+        bookmark.after(Trace().extended(hashes[:settled]), hashes[seen:settled], bookmark),
+        last_time,
+    )
+
+
+def run(batch: list[Series]) -> list[SeriesRun]:
+    return [_run(series) for series in batch]
+
+
+def _run(series: Series) -> SeriesRun:
+    learner, rounds, settled = series.start.copy(), series.rounds, series.settled
+    weights = learner.feed(rounds[:settled], partial(_refusal, series.rows, 0))
+    kept = learner.copy()
+    if settled < len(rounds):
+        weights = np.vstack(
+            [weights, learner.feed(rounds[settled:], partial(_refusal, series.rows, settled))]
+        )
+    return SeriesRun(weights, Scorecard(learner), kept)
+
+
+def _refusal(
+    rows: Ints | slice, offset: int, row: int, expert: int | None, problem: str
+) -> InputError:
+    return RoundError(
+        offset + row if isinstance(rows, slice) else int(rows[offset + row]), expert, problem
+    )
+
+
+def _settled(rounds: Rounds) -> int:
+    """Rounds up to the first whose outcome lies beyond the last known one."""
+    due = np.arange(len(rounds)) if rounds.times is None else rounds.times[1]
+    later = due > np.max(due[~np.isnan(rounds.outcomes)].astype(float), initial=-np.inf)
+    return int(later.argmax()) if later.any() else len(rounds)
+
+
+def _hashes(read: Forecasts, rounds: Rounds, clock: Floats | None) -> Hashes:
+    names = [f"{expert}:{c}" for c in range(rounds.forecasts.shape[1]) for expert in read.experts]
+    others = np.column_stack([rounds.outcomes, np.zeros(len(rounds)) if clock is None else clock])
+    cells = cell_sums(rounds.forecasts.reshape(len(rounds), -1), column_keys(names))
+    return mix(cells + cell_sums(others, column_keys(["", " "])))
+
+
+def _seen(
+    name: str,
+    bookmark: Bookmark,
+    last_time: tuple[float, bool] | None,
+    hashes: Hashes,
+    clock: Floats | None,
+    has_horizons: bool,
+) -> int:
+    """How many of the first rows were counted before: by time where there is one, else by content."""
+    if clock is None or last_time is None:
+        return bookmark.seen(name, [hashes])
+    before, through = (
+        int(np.searchsorted(clock, last_time[0], side)) for side in ("left", "right")
+    )
+    if not (last_time[1] or has_horizons):
+        return through
+    ends = np.flatnonzero(hashes[before:through] == bookmark.final)
+    return before + int(ends[-1]) + 1 if ends.size else through if before else 0
