@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from bayesbounds.online.aggregator import Aggregator
     from bayesbounds.online.regression import BayesianLinearRegression
     from bayesbounds.online.table import aggregate
-    from bayesbounds.sequential.monitoring import Monitor
-    from bayesbounds.sequential.path import monitor
+    from bayesbounds.sequential.monitoring import Monitor, monitor
     from bayesbounds.sequential.policies import certify_policies
     from bayesbounds.verification import load_certificate, verify
 
@@ -34,7 +33,7 @@ _HOMES = {
     "kl_lower": "core.binary_kl",
     "kl_upper": "core.binary_kl",
     "load_certificate": "verification",
-    "monitor": "sequential.path",
+    "monitor": "sequential.monitoring",
     "plan": "batch.planning",
     "verify": "verification",
 }

@@ -88,7 +88,7 @@ def ranked(
     """
     tied = np.where(means >= means.max() - _TIE, np.inf, means)
     near = scale.pessimistic(bounds).tolist()
-    far = [None] * len(names) if mirrored is None else scale.optimistic(mirrored).tolist()
+    far = [None] * len(names) if mirrored is None else scale.mirrored.pessimistic(mirrored).tolist()
     lower, upper = (near, far) if scale.worst < scale.best else (far, near)
     estimates = scale.from_unit(means).tolist()
     order = sorted(zip((-tied).tolist(), (-bounds).tolist(), names, range(len(names)), strict=True))

@@ -4,11 +4,13 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bayesbounds.errors import InputError, listed, quoted
 
@@ -75,9 +77,28 @@ def check_same_settings(path: PathLike, saved: msgspec.Struct, wanted: msgspec.S
     for name, value in msgspec.structs.asdict(saved).items():
         if value != getattr(wanted, name):
             raise InputError(
-                f"{path} was saved with {name.replace('_', '-')} = {value}, not "
+                f"{path} has {name.replace('_', '-')} = {value}, not "
                 f"{getattr(wanted, name)}. Give the same options, or start a new state."
             )
+
+
+def checksum(*arrays: ArrayLike) -> str:
+    """A hash of a state's numbers, to notice a file that was damaged or edited by accident."""
+    numbers = (
+        np.nan_to_num(np.concatenate([np.ravel(array) for array in arrays], dtype=float)) + 0.0
+    )
+    return blake2b(numbers.astype("<f8").tobytes(), digest_size=8).hexdigest()
+
+
+@contextmanager
+def restoring(path: PathLike) -> Iterator[None]:
+    """Report a state whose parts do not fit together as damaged."""
+    try:
+        yield
+    except (LookupError, ValueError, TypeError, ArithmeticError) as error:
+        raise InputError(
+            f"{path} is damaged ({error}). Restore it from a backup, or start a new state."
+        ) from None
 
 
 @contextmanager

@@ -8,7 +8,6 @@ import msgspec
 import numpy as np
 
 from bayesbounds.batch.examples import Examples
-from bayesbounds.batch.methods import METHODS, Question
 from bayesbounds.batch.settings import Settings
 from bayesbounds.batch.summary import SliceKey, Summary, View
 from bayesbounds.certificate import Candidate, ranked
@@ -17,6 +16,7 @@ from bayesbounds.core.checks import failure_probability, prior_weights
 from bayesbounds.core.lemma import divergence
 from bayesbounds.core.rounding import round_down
 from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.inequalities.methods import METHODS, Question
 from bayesbounds.tables.cells import plain_name
 
 

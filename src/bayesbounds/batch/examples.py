@@ -131,15 +131,15 @@ class DirectExamples(Examples):
         return column_keys(self.names)
 
 
-def names_by_hash(source: Source, batch: Batch, column: str | None) -> dict[int, str]:
-    """The distinct values of a text column, by the hash that `Source.hashes` gives them."""
+def names_by_hash(batch: Batch, column: str | None) -> dict[int, str]:
+    """The distinct values of a text column, by the hash that `Batch.hashes` gives them."""
     if column is None:
         return {}
     from bayesbounds.tables.arrow import categories
 
     names, codes = categories(batch.text[column])
     firsts = batch.take(np.unique(codes, return_index=True)[1])
-    return dict(zip(source.hashes(firsts, [column]).tolist(), names, strict=True))
+    return dict(zip(firsts.hashes([column]).tolist(), names, strict=True))
 
 
 def _fold_source(
@@ -148,10 +148,10 @@ def _fold_source(
     slice_names: dict[int, str] = {}
 
     def fold_batch(batch: Batch) -> Total | None:
-        ids = source.hashes(batch, source.layout.ids)
-        slices = None if source.by is None else source.hashes(batch, [source.by])
+        ids = batch.hashes(source.layout.ids)
+        slices = None if source.by is None else batch.hashes([source.by])
         labels = ids if slices is None else ids + mix(slices)
-        slice_names.update(names_by_hash(source, batch, source.by))
+        slice_names.update(names_by_hash(batch, source.by))
 
         def fold_rows(rows: slice) -> Total:
             part = batch.take(rows)

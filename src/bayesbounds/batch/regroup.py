@@ -67,7 +67,7 @@ def _read(folder: Path, memory: float, is_wide: bool, source: Source) -> _Found:
 
     def prepare(batch: Batch) -> tuple[Batch, Rows]:
         batch.check_scores(source.scale)
-        found.slices.update(names_by_hash(source, batch, source.by))
+        found.slices.update(names_by_hash(batch, source.by))
         labels = _labels(source, batch)
         if is_wide:
             labels[:, _CELLS] = cell_sums(batch.numbers, keys)
@@ -97,10 +97,10 @@ def _read(folder: Path, memory: float, is_wide: bool, source: Source) -> _Found:
 
 def _labels(source: Source, batch: Batch) -> Hashes:
     labels = np.zeros((len(batch), _POSITION + 1), np.uint64)
-    example = source.hashes(batch, [source.group, *source.layout.ids])
+    example = batch.hashes([source.group, *source.layout.ids])
     labels[:, _EXAMPLE] = example
-    labels[:, _UNIT] = example if source.group is None else source.hashes(batch, [source.group])
-    labels[:, _SLICE] = source.hashes(batch, [source.by])
+    labels[:, _UNIT] = example if source.group is None else batch.hashes([source.group])
+    labels[:, _SLICE] = batch.hashes([source.by])
     labels[:, _LABEL] = example + mix(labels[:, _SLICE])
     if source.layout.repeat is not None:
         from bayesbounds.tables.arrow import categories

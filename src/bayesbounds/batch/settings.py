@@ -3,10 +3,10 @@
 import msgspec
 import numpy as np
 
-from bayesbounds.batch.methods import METHODS
 from bayesbounds.core.checks import failure_probability, number, one_of, whole_number
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
+from bayesbounds.inequalities.methods import METHODS
 from bayesbounds.tables.options import ReadOptions
 
 

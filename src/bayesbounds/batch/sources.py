@@ -1,18 +1,16 @@
 """The tables behind a certificate, and checked scores from their batches."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-import numpy as np
 from msgspec import structs
 
 from bayesbounds.batch.settings import Settings
 from bayesbounds.cluster import map_partitions, map_tasks
-from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError, listed
 from bayesbounds.tables.layout import Layout, check_direction, score_layout
@@ -46,7 +44,7 @@ class Source:
             tuple(dict.fromkeys(column for column in text if column is not None)),
             label=next(iter(layout.ids), None),
             keep_empty=not any(text),
-            percent_of=100 if self.scale.high == 100 else 1,
+            percent_of=self.scale.percent_of,
         )
 
     def map(self, work: Callable[[Batch], _Result]) -> Iterator[_Result]:
@@ -54,15 +52,6 @@ class Source:
             if self.progress is not None:
                 self.progress(share)
             yield result
-
-    def hashes(self, batch: Batch, columns: Sequence[str | None]) -> Hashes:
-        """A hash of each row's text in these columns, none of which may be blank."""
-        total = np.zeros(len(batch), np.uint64)
-        for column in filter(None, columns):
-            from bayesbounds.tables.arrow import hash_text
-
-            total = mix(total + hash_text(batch.filled(column)))
-        return total
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import TypeAlias
 import numpy as np
 
 from bayesbounds.batch.examples import Block, Examples, Tally
-from bayesbounds.batch.methods import Sample
 from bayesbounds.core.arrays import Floats
 from bayesbounds.errors import InputError
 from bayesbounds.inequalities.clusters import power_sums
+from bayesbounds.inequalities.methods import Sample
 
 MOST_SLICES = 1000
 # Scores are kept while they are few, or while there are too few rows for power sums to do.

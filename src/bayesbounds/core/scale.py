@@ -1,6 +1,9 @@
 """The user's stated range, and the map between it and [0, 1]."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from bayesbounds.core.rounding import EPSILON
 from bayesbounds.errors import InputError
 
 _LARGEST_END = 1e150
+_Value = TypeVar("_Value", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,11 @@ class Scale:
         return self.high - self.low
 
     @property
+    def percent_of(self) -> float:
+        """What a cell that says 100% is worth on this scale."""
+        return 100 if self.high == 100 else 1
+
+    @property
     def of_leads(self) -> "Scale":
         """The scale of one score's lead over another, held as (x − rival + 1)/2."""
         return Scale(-self.span, self.span)
@@ -57,16 +66,22 @@ class Scale:
         """Values on [0, 1], in the user's units."""
         return self.worst + values * (self.best - self.worst)
 
-    def pessimistic(self, bounds: Floats) -> Floats:
-        """Lower bounds on [0, 1] in the user's units, rounded toward `worst`.
+    def pessimistic(self, bounds: _Value) -> _Value:
+        """Lower bounds on [0, 1] in the user's units, rounded toward `worst`."""
+        origin, step, low, high = self._outward
+        values = origin + bounds * step
+        if isinstance(values, float):
+            return low if values < low else high if values > high else values
+        return np.clip(values, low, high)
 
-        The margin covers the rounding here and in `to_unit`.
-        """
-        values = self.from_unit(bounds)
-        margin = 4 * EPSILON * (np.abs(values) + abs(self.worst) + self.span)
-        moved = values - np.copysign(margin, self.best - self.worst)
-        return np.clip(moved, self.low, self.high)
+    @cached_property
+    def mirrored(self) -> "Scale":
+        """The scale of 1 − x, whose pessimistic side is this one's optimistic side."""
+        return Scale(self.best, self.worst)
 
-    def optimistic(self, mirrored_bounds: Floats) -> Floats:
-        """Lower bounds for 1 − x in the user's units, rounded toward `best`."""
-        return Scale(self.best, self.worst).pessimistic(mirrored_bounds)
+    @cached_property
+    def _outward(self) -> tuple[float, float, float, float]:
+        """The margin covers the rounding in `pessimistic` and in `to_unit`."""
+        step = self.best - self.worst
+        margin = math.copysign(8 * EPSILON * (abs(self.worst) + abs(self.best)), step)
+        return self.worst - margin, step, self.low, self.high

@@ -1,6 +1,5 @@
 """The saved state of one or many series. Its size does not grow with the rounds."""
 
-from hashlib import blake2b
 from typing import TypeAlias
 
 import msgspec
@@ -8,7 +7,7 @@ import numpy as np
 
 from bayesbounds import storage
 from bayesbounds.bookmark import Bookmark
-from bayesbounds.errors import InputError
+from bayesbounds.core.arrays import Floats
 from bayesbounds.online.custom import CustomLoss
 from bayesbounds.online.learner import Learner, Rounds
 from bayesbounds.online.settings import Settings
@@ -38,16 +37,7 @@ class SeriesState(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, learner: Learner) -> "SeriesState":
         vectors, scalars = learner.named_state()
-        waiting = learner.waiting
-        flat = [
-            np.ravel(array).tolist()
-            for array in (
-                waiting.forecasts,
-                waiting.outcomes,
-                np.asarray(waiting.times),
-                learner.waiting_weights,
-            )
-        ]
+        flat = [array.ravel().tolist() for array in _waiting_arrays(learner)]
         return cls(
             issued=learner.issued,
             vectors={name: row.tolist() for name, row in vectors.items()},
@@ -84,29 +74,20 @@ class AggregatorState(storage.Document, frozen=True, kw_only=True, tag="bayesbou
 
     def learner(self, name: str, custom: CustomLoss | None, path: storage.PathLike) -> Learner:
         """A learner for this series, where it left off or else new."""
-        try:
+        with storage.restoring(path):
             learner = Learner(self.settings, self.experts, max(len(self.classes), 1), custom)
             if name in self.series:
                 self.series[name].restore(learner)
-        except (KeyError, ValueError, ArithmeticError) as error:
-            raise InputError(
-                f"{path} is damaged ({error}). Restore it from a backup, or start a new state."
-            ) from None
         return learner
+
+
+def _waiting_arrays(learner: Learner) -> list[Floats]:
+    waiting = learner.waiting
+    return [waiting.forecasts, waiting.outcomes, np.asarray(waiting.times), learner.waiting_weights]
 
 
 def _checksum(learner: Learner) -> str:
     vectors, scalars = learner.named_state()
-    waiting = learner.waiting
-    arrays = [
-        *vectors.values(),
-        *scalars.values(),
-        waiting.forecasts,
-        waiting.outcomes,
-        np.asarray(waiting.times),
-        learner.waiting_weights,
-    ]
-    numbers = np.concatenate([*map(np.ravel, arrays), [learner.issued]])
-    return blake2b(
-        (np.nan_to_num(numbers) + 0.0).astype("<f8").tobytes(), digest_size=8
-    ).hexdigest()
+    return storage.checksum(
+        *vectors.values(), *scalars.values(), *_waiting_arrays(learner), [learner.issued]
+    )

@@ -1,4 +1,4 @@
-"""NumPy arrays, and what converts to one, as tables with columns "0", "1", …"""
+"""NumPy arrays, and what converts to one, as tables"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class ArrayTable(Table):
     def _batch(self, request: Request, start: int, size: int) -> Batch:
         block = self.values[start : start + size]
         if request.numbers != self.columns:
-            block = block[:, [int(name) for name in request.numbers]]
+            block = block[:, [*map(self.columns.index, request.numbers)]]
         return Batch(
             request.numbers,
             block.astype(float, copy=False),

@@ -16,6 +16,10 @@ def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
+def is_frame(source: object) -> bool:
+    return hasattr(type(source), "columns")
+
+
 def is_dask_frame(source: object) -> bool:
     return hasattr(source, "to_delayed") and hasattr(source, "columns")
 
@@ -37,7 +41,7 @@ def open_tables(
         return open_files(_expand([os.fspath(path) for path in paths]), options, live)
     if hasattr(source, "to_frame") and not hasattr(source, "columns"):
         source = source.to_frame()
-    if hasattr(type(source), "columns") and not hasattr(source, "dtype"):
+    if is_frame(source):
         from bayesbounds.tables.columnar import FrameTable
 
         return [FrameTable.open(name, source, options)]

@@ -37,7 +37,7 @@ class ByteSource:
                 return cls(name, Path(source).resolve())
             stream = sys.stdin.buffer if source == "-" else Path(source).open("rb")  # noqa: SIM115
             pipe = LiveSource(name, Path(source), stream)
-            return pipe if live else pipe.finished()
+            return pipe if live and not stream.seekable() else pipe.finished()
 
     def chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
         """The unpacked bytes, each chunk with the share of the file that it covers."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from bayesbounds.cluster import on_threads
 from bayesbounds.core.arrays import Flags, Floats, Ints
+from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError, listed, quoted
 from bayesbounds.tables.cells import is_missing, is_number, plain_name
@@ -99,6 +100,15 @@ class Batch:
             )
         return self.text[column]
 
+    def hashes(self, columns: Iterable[str | None]) -> Hashes:
+        """A hash of each row's text in these columns, none of which may be blank."""
+        total = np.zeros(len(self), np.uint64)
+        for column in filter(None, columns):
+            from bayesbounds.tables.arrow import hash_text
+
+            total = mix(total + hash_text(self.filled(column)))
+        return total
+
     def check_scores(self, scale: Scale) -> bool:
         """Refuse values outside the stated range, and say whether any is missing."""
         values = self.numbers
@@ -186,13 +196,13 @@ class Table(ABC):
 
     def read(self, request: Request) -> Batch:
         """All rows at once."""
-        from bayesbounds.tables.arrow import join_text
-
         parts = list(self.batches(request))
         if not any(map(len, parts)):
             raise InputError(f"{self.name} has no rows.")
         if len(parts) == 1:
             return parts[0]
+        from bayesbounds.tables.arrow import join_text
+
         starts = np.cumsum([0, *map(len, parts)])
         places = [(part.locate, part.origin) for part in parts]
 

@@ -31,7 +31,16 @@ def weigh(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> None:
 @inner
 def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
     charged = dot(now.weights[0], now.losses)
-    scalars[_GAP] = adahedge_step(now.weights[0], vectors[0], scalars[_GAP], scalars[_SCALE], charged, now.losses, now.present, now.spare)
+    scalars[_GAP] = adahedge_step(
+        now.weights[0],
+        vectors[0],
+        scalars[_GAP],
+        scalars[_SCALE],
+        charged,
+        now.losses,
+        now.present,
+        now.spare,
+    )
     return charged
 
 

@@ -44,7 +44,9 @@ def start(prior: Floats, settings: Settings) -> Start:
     vectors = {"regret": 0 * prior, **poly_vectors}
     vectors |= {f"tracker {m}": prior.copy() for m in range(_TRACKERS)}
     scalars = {"gap": 0.0, "scale": math.log(max(len(prior), 2)), "top gap": 0.0, "rounds": 0.0}
-    scalars |= poly_scalars | {f"top {kind} {m}": 0.0 for kind in ("regret", "weight") for m in range(_LEARNERS)}
+    scalars |= poly_scalars | {
+        f"top {kind} {m}": 0.0 for kind in ("regret", "weight") for m in range(_LEARNERS)
+    }
     scalars |= {f"{kind} {m}": 0.0 for kind in ("loss", "spread") for m in range(_TRACKERS)}
     return vectors, scalars
 
@@ -74,13 +76,16 @@ def weigh(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> None:
 @inner
 def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
     issued = now.issued_losses
-    scalars[_GAP] = adahedge_step(now.weights[_HEDGE],
+    scalars[_GAP] = adahedge_step(
+        now.weights[_HEDGE],
         vectors[0],
         scalars[_GAP],
         scalars[_SCALE],
         issued[_HEDGE],
         now.losses,
-        now.present, now.spare)
+        now.present,
+        now.spare,
+    )
     linear_gains(now, _POLY)
     ml_poly.learn_gains(now.spare, prior, vectors[_POLY_VECTORS:], scalars[_POLY_SCALARS:])
     scalars[_ROUNDS] += 1

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesbounds import inequalities
 from bayesbounds.core.arrays import FloatOrArray, Floats
 from bayesbounds.core.binary_kl import kl_lower
 from bayesbounds.core.lemma import log_of
 from bayesbounds.core.rounding import EPSILON, round_down, round_up
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities import Posterior
+from bayesbounds.inequalities import bernstein_freedman, hoeffding_azuma, kl, posteriors
 from bayesbounds.inequalities.gaffke import lower_bounds
 
 _MEAN_ERROR = 1e-13
@@ -43,12 +42,20 @@ class Sample:
 
 @dataclass(frozen=True)
 class Question:
-    """What to bound. The prior may sum to less than 1; `variance` bounds one value's variance."""
+    """What to bound.
+
+    Attributes:
+        prior: It may sum to less than 1.
+        variance: For Bernstein, a sure bound on one value's variance.
+        anytime: For betting, whether the number of rows may depend on the data. The values may
+            then be above 1.
+    """
 
     prior: Floats
     delta: float
     mixture: bool = False
     variance: float = 0.25
+    anytime: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,8 @@ def betting(sample: Sample, question: Question) -> Bounds:
     from bayesbounds.inequalities import betting
 
     wealth, n = sample.fold(betting.log_wealth), sample.n
-    weights = betting.planned_weights(n, question.delta * question.prior.max())
+    alpha = question.delta / len(question.prior)
+    weights = betting.anytime_weights() if question.anytime else betting.planned_weights(n, alpha)
     stakes = betting.stakes(question.prior, weights, question.delta)
     each = betting.candidate_bounds(wealth, n, stakes)
     return (
@@ -85,8 +93,8 @@ def pac_bayes_kl(sample: Sample, question: Question) -> Bounds:
     losses, n, delta = _losses(sample), sample.n, question.delta
     return _from_losses(
         question,
-        inequalities.pac_bayes_kl(losses, n, _point_kl(question), delta),
-        lambda: inequalities.best_kl_posterior(losses, n, delta, prior=question.prior),
+        kl.pac_bayes_kl(losses, n, _point_kl(question), delta),
+        lambda: posteriors.best_kl_posterior(losses, n, delta, prior=question.prior),
     )
 
 
@@ -94,8 +102,8 @@ def pac_bayes_azuma(sample: Sample, question: Question) -> Bounds:
     totals, n, delta = _losses(sample) * sample.n, sample.n, question.delta
     return _from_losses(
         question,
-        totals + inequalities.pac_bayes_azuma(n, _point_kl(question), delta),
-        lambda: inequalities.best_azuma_posterior(totals, n, delta, prior=question.prior),
+        totals + hoeffding_azuma.pac_bayes_azuma(n, _point_kl(question), delta),
+        lambda: posteriors.best_azuma_posterior(totals, n, delta, prior=question.prior),
         rows=n,
     )
 
@@ -108,8 +116,8 @@ def pac_bayes_bernstein(sample: Sample, question: Question) -> Bounds:
     variance = round_up(n * min(question.variance, 0.25))
     return _from_losses(
         question,
-        totals + inequalities.pac_bayes_bernstein(variance, n, _point_kl(question), delta),
-        lambda: inequalities.best_bernstein_posterior(
+        totals + bernstein_freedman.pac_bayes_bernstein(variance, n, _point_kl(question), delta),
+        lambda: posteriors.best_bernstein_posterior(
             totals, variance, n, delta, prior=question.prior
         ),
         rows=n,
@@ -131,7 +139,7 @@ def _point_kl(question: Question) -> Floats:
 
 
 def _from_losses(
-    question: Question, each: FloatOrArray, best: Callable[[], Posterior], rows: int = 1
+    question: Question, each: FloatOrArray, best: Callable[[], posteriors.Posterior], rows: int = 1
 ) -> Bounds:
     """Lower bounds on scores from upper bounds on losses, which are totals over `rows`."""
     scores = np.maximum(1 - round_up(np.asarray(each) / rows) - EPSILON, 0)
