@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from bayesbounds.batch.planning import plan
     from bayesbounds.batch.sampled import certify_sampled
     from bayesbounds.batch.scores import certify
+    from bayesbounds.batch.survey import survey
     from bayesbounds.batch.votes import certify_vote
     from bayesbounds.core.binary_kl import kl_lower, kl_upper
     from bayesbounds.core.gaussian import Gaussian
@@ -35,6 +36,7 @@ _HOMES = {
     "load_certificate": "verification",
     "monitor": "sequential.monitoring",
     "plan": "batch.planning",
+    "survey": "batch.survey",
     "verify": "verification",
 }
 _SUBPACKAGES = ("core", "inequalities", "models", "online", "sequential")
@@ -55,6 +57,7 @@ __all__ = [
     "load_certificate",
     "monitor",
     "plan",
+    "survey",
     "verify",
 ]
 

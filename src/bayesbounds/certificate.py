@@ -7,7 +7,8 @@ import numpy as np
 
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.scale import Scale
-from bayesbounds.reports.layout import Displayed
+from bayesbounds.reports.error_rates import describe_model
+from bayesbounds.reports.layout import Displayed, Report
 from bayesbounds.storage import Document
 
 _TIE = 1e-12
@@ -98,3 +99,19 @@ def ranked(
         )
         for _, _, name, at in order
     )
+
+
+class ModelCertificate(Certificate, frozen=True, kw_only=True, tag="bayesbounds.model"):
+    """A bound on one fitted model's error rate.
+
+    Attributes:
+        stochastic_bound: For a margin bound, the bound on the classifier that draws its weights
+            from the posterior for each prediction.
+        scale: For a margin bound, the length of the posterior's mean.
+    """
+
+    stochastic_bound: float | None = None
+    scale: float | None = None
+
+    def report(self) -> Report:
+        return describe_model(self)

@@ -95,3 +95,9 @@ def _term(mass: Floats, other: Floats, difference: Floats) -> Floats:
     close = np.abs(difference) < 0.5 * other
     log_ratio = np.where(close, np.log1p(difference / other), np.log(mass) - np.log(other))
     return np.where(mass == 0, 0.0, mass * log_ratio)
+
+
+def best_rate(q: float, budget: float) -> float:
+    """The λ that attains `kl_upper`. To lower that bound, lower λq + budget."""
+    with np.errstate(all="ignore"):
+        return float(_best_tilt(np.array(q), np.array(1 - q), np.array(budget)))

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 _LONGEST_LABEL = 40
 _STYLE = {
-    "text.parse_math": False,  # Users' names are text, even with dollar signs.
     "text.usetex": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -48,6 +47,7 @@ def drawing(path: PathLike | None, width: float = 8, height: float = 4.5) -> Ite
 
 
 def label(name: str) -> str:
-    """A user's name, fit for an axis or a legend."""
+    """A user's name, fit for an axis or a legend: short, and never read as a formula."""
     text = printable(name)
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    short = text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    return short.replace("$", r"\$")

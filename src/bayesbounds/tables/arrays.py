@@ -42,12 +42,7 @@ class ArrayTable(Table):
 
 
 def array_table(name: str, source: Any) -> Table:
-    """A table from an array, a list of rows, a mapping of columns or a list of records."""
-    if isinstance(source, Mapping):
-        lengths = {len(v) if np.ndim(v) else -1 for v in source.values()}
-        if len(lengths) != 1 or -1 in lengths:
-            raise InputError(f"The columns of {name} must be sequences of one length.")
-        return _rows(name, list(source), zip(*map(_listed, source.values()), strict=True))
+    """A table from an array, a list of rows or a list of records."""
     if isinstance(source, list) and source and isinstance(source[0], Mapping):
         header = list({key: None for record in source for key in record})
         return _rows(name, header, ([record.get(key) for key in header] for record in source))
@@ -69,10 +64,6 @@ def array_table(name: str, source: Any) -> Table:
     if isinstance(values, np.ma.MaskedArray):
         values = values.astype(float).filled(np.nan)
     return ArrayTable(name, {column: [] for column in header}, values=np.asarray(values))
-
-
-def _listed(values: Any) -> list[Any]:
-    return list(values.tolist() if hasattr(values, "tolist") else values)
 
 
 def _rows(name: str, header: Any, rows: Any) -> Table:

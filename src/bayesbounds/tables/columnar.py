@@ -1,6 +1,6 @@
 """Parquet files and data frames."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -129,10 +129,12 @@ def _describe(
 
 
 def _as_arrow(name: str, source: Any) -> Any:
+    if isinstance(source, Mapping):
+        return _from_columns(name, list(source.items()))
     import narwhals
 
     if narwhals.dependencies.is_pandas_dataframe(source):
-        return _from_pandas(source)
+        return _from_columns(name, [*source.items(), *_index_columns(source)])
     try:
         frame = narwhals.from_native(source)
     except (TypeError, ValueError) as error:
@@ -140,19 +142,26 @@ def _as_arrow(name: str, source: Any) -> Any:
     return frame.lazy().collect().to_arrow()
 
 
-def _from_pandas(frame: Any) -> Any:
-    """Column by column, since pandas allows an index, any labels, and text mixed with numbers."""
-    index = frame.index
-    columns = [
-        (_PANDAS_INDEX if label is None else label, index.get_level_values(level))
-        for level, label in enumerate(index.names)
+def _index_columns(frame: Any) -> list[tuple[object, Any]]:
+    """A pandas index may hold the ids."""
+    return [
+        (_PANDAS_INDEX if label is None else label, frame.index.get_level_values(level))
+        for level, label in enumerate(frame.index.names)
         if label not in frame.columns and (label is not None or level == 0)
     ]
-    columns = [*frame.items(), *columns]
+
+
+def _from_columns(name: str, columns: list[tuple[object, Any]]) -> Any:
+    """A column at a time, since labels may be anything and text may be mixed with numbers."""
+    lengths = {
+        len(v) if hasattr(v, "__len__") and not isinstance(v, str) else -1 for _, v in columns
+    }
+    if len(lengths) != 1 or -1 in lengths:
+        raise InputError(f"{name} must have columns that are sequences of one length.")
     arrays = []
     for _, values in columns:
         try:
             arrays.append(pa.array(values, from_pandas=True))
-        except (pa.ArrowException, OverflowError):
+        except (pa.ArrowException, OverflowError, TypeError):
             arrays.append(pa.array(map(as_text, values), pa.string()))
     return pa.Table.from_arrays(arrays, names=[str(label) for label, _ in columns])

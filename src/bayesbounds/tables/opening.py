@@ -1,6 +1,7 @@
 """From whatever the user passed to tables."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def open_tables(
         return open_files(_expand([os.fspath(path) for path in paths]), options, live)
     if hasattr(source, "to_frame") and not hasattr(source, "columns"):
         source = source.to_frame()
-    if is_frame(source):
+    if is_frame(source) or isinstance(source, Mapping):
         from bayesbounds.tables.columnar import FrameTable
 
         return [FrameTable.open(name, source, options)]

@@ -1,0 +1,61 @@
+"""Certificates on an error rate, in words."""
+
+from typing import TYPE_CHECKING
+
+from bayesbounds.reports.layout import Report
+from bayesbounds.reports.numbers import Style, confidence_words, counted
+from bayesbounds.reports.selection import METHOD_NAMES
+
+if TYPE_CHECKING:
+    from bayesbounds.batch.sampled import SampledCertificate
+    from bayesbounds.batch.votes import VoteCertificate
+    from bayesbounds.certificate import Certificate, ModelCertificate
+
+_METHOD_NAMES = METHOD_NAMES | {
+    "first-order": "the first-order bound (PAC-Bayes-kl)",
+    "tandem": "the tandem bound (PAC-Bayes-kl on pairs)",
+    "margin": "the PAC-Bayes margin bound",
+}
+
+
+def describe_vote(result: "VoteCertificate") -> Report:
+    style = _style(result)
+    return _report(
+        result,
+        "The vote's true error rate",
+        f"Its {counted(len(result.weights), 'voter')} err on {style.nearest(result.estimate)} of their unseen rows, on average.",
+    )
+
+
+def describe_model(result: "ModelCertificate") -> Report:
+    style = _style(result)
+    details = [
+        f"It erred on {style.nearest(result.estimate)} of the {counted(result.n, 'row')} used for the bound."
+    ]
+    if result.stochastic_bound is not None:
+        details.append(
+            f"With weights drawn from the posterior each time, the rate is at most {style.up(result.stochastic_bound)}."
+        )
+    return _report(result, "The true error rate of predict", *details)
+
+
+def describe_sampled(result: "SampledCertificate") -> Report:
+    return _report(
+        result,
+        "The true loss of a network drawn from the posterior",
+        f"{counted(result.draws, 'draw')} averaged {_style(result).nearest(result.estimate)} on {counted(result.n, 'row')}.",
+    )
+
+
+def _style(result: "Certificate") -> Style:
+    return Style.resolving(result.bound, percent=True)
+
+
+def _report(result: "Certificate", subject: str, *details: str) -> Report:
+    answer = f"{subject} is at most {_style(result).up(result.bound)} ({confidence_words(result.confidence)})."
+    method = f"Method: {_METHOD_NAMES.get(result.method, result.method)}, with n = {result.n:,} and KL = {result.kl:.4g}."
+    return [
+        [answer, *["This bound says nothing."] * result.vacuous, *details],
+        result.notes,
+        [*result.assumptions, method],
+    ]
