@@ -38,7 +38,9 @@ def main():
         failures += np.array([usual_bound(actions, rewards), ours]) > TRUE_VALUE
     usual, certified = failures / RUNS
     print(f"Every arm is worth {TRUE_VALUE}. A 95% lower bound on the best one was above that in")
-    print(f"{usual:.1%} of {RUNS} runs for the usual interval, and {certified:.1%} for bayesbounds.")
+    print(
+        f"{usual:.1%} of {RUNS} runs for the usual interval, and {certified:.1%} for bayesbounds."
+    )
 
 
 if __name__ == "__main__":

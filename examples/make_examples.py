@@ -46,7 +46,7 @@ def digit_scores():
 
 
 def diabetes_forecasts():
-    """Four regressors' predictions of disease progression, for patients they were not trained on."""
+    """Four regressors' predictions of disease progression, for unseen patients."""
     features, progression = load_diabetes(return_X_y=True)
     models = {
         "ridge": Ridge(0.1),
@@ -63,8 +63,15 @@ def diabetes_forecasts():
 
 def bandit_log():
     """A simulated bandit's decisions among three arms, and a target that always takes the last."""
-    actions, rewards, logged = play(np.array([0.3, 0.4, 0.6]), 2000, np.random.default_rng(0), floor=0.1)
-    return {"action": actions, "reward": rewards, "logged": logged.round(6), "always_2": [2] * len(actions)}
+    actions, rewards, logged = play(
+        np.array([0.3, 0.4, 0.6]), 2000, np.random.default_rng(0), floor=0.1
+    )
+    return {
+        "action": actions,
+        "reward": rewards,
+        "logged": logged.round(6),
+        "always_2": [2] * len(actions),
+    }
 
 
 if __name__ == "__main__":

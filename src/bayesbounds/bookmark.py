@@ -74,7 +74,7 @@ class Bookmark(msgspec.Struct, frozen=True):
         return seen
 
     def after(self, read: Trace, counted: Hashes, earlier: "Bookmark") -> "Bookmark":
-        """The bookmark once `counted` is added. `read` is this input so far, which began at `earlier`."""
+        """With `counted` added. `read` is this input so far, which began at `earlier`."""
         if not len(counted):
             return self
         tail = counted[-_OPENING:]

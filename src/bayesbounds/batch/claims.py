@@ -18,6 +18,7 @@ from bayesbounds.core.rounding import round_down
 from bayesbounds.errors import InputError, listed, quoted
 from bayesbounds.inequalities.methods import METHODS, Question
 from bayesbounds.tables.cells import plain_name
+from bayesbounds.tables.header import check_distinct
 
 
 class Standing(msgspec.Struct, frozen=True, kw_only=True):
@@ -131,6 +132,7 @@ class Claims:
     def by_slice(self) -> tuple[Standing, ...]:
         """Given each row's slice, the slices are independent samples of fixed size."""
         keys = {self.examples.slice_names[key]: key for key in self.summary.slices}
+        check_distinct("slices", keys)
         return tuple(
             self._standing(name, keys[name], self.share / len(keys)) for name in sorted(keys)
         )

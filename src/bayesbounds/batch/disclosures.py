@@ -58,7 +58,8 @@ def notes(sources: Sources, settings: Settings, tally: Tally, n: int) -> tuple[s
         f"{counted(missing, 'missing score')} counted as {scale.worst:g}"
         + f" (as {scale.best:g} for a rival or an optimistic end)" * rival
         + ".": missing,
-        f"{counted(tally.unscored, 'example')} that no candidate has a score for: {fate}.": tally.unscored,
+        f"{counted(tally.unscored, 'example')} that no candidate has a score for: "
+        f"{fate}.": tally.unscored,
         f"{counted(tally.repeated, 'example')} had repeated rows; {treatment}.": tally.repeated,
         f"{counted(tally.examples, 'example')} form {counted(n, 'group')} by {settings.group}; "
         "the bound is on the mean of group means.": settings.group is not None,

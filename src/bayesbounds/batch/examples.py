@@ -164,7 +164,9 @@ def _fold_source(
             if has_missing:
                 absent = np.isnan(unit)
                 block = Block(np.where(absent, 0, unit), np.where(absent, 1, unit), block.slices)
-                block = count_missing(block, absent.all(axis=1), absent, tally, skip_unscored)
+                block = count_missing(
+                    block, np.asarray(absent.all(axis=1)), absent, tally, skip_unscored
+                )
             return work(block, tally)
 
         return add_up(map(fold_rows, cache_sized(batch.numbers)))

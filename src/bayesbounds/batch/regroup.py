@@ -24,6 +24,7 @@ from bayesbounds.cluster import map_tasks
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.errors import InputError
+from bayesbounds.tables.header import check_distinct
 from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.table import Batch
 
@@ -50,6 +51,7 @@ class RegroupedExamples(Examples):
         found = list(sources.map(read))
         models = sorted({name for part in found for name in part.models})
         check_columns("The table of candidates", len(models))
+        check_distinct("candidates", models)
         self.names = sources.each[0].request.numbers if sources.is_wide else tuple(models)
         self.slice_names = {key: name for part in found for key, name in part.slices.items()}
         self.totals = sum(part.totals for part in found)
@@ -153,7 +155,7 @@ def _reduce(settings: Settings, model_keys: Hashes | None, rows: Rows) -> tuple[
         used, sums = counts, _segment_sums(values, cells)
         missing = _segment_sums(absent.astype(float), cells) if absent.any() else 0 * sums
 
-    tally = Tally(int(digests.sum()), differing=differs.any(axis=0))
+    tally = Tally(int(digests.sum()), differing=np.asarray(differs.any(axis=0)))
     if model_keys is not None:
         column = _positions(model_keys, keys[:, _MODEL])
         tally.differing = np.bincount(column, differs[:, 0], len(model_keys)) > 0

@@ -1,9 +1,9 @@
 """The tables behind a certificate, and checked scores from their batches."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -146,13 +146,16 @@ def _direction(tables: list[Table], layouts: list[Layout], settings: Settings) -
 
 def _run_names(paths: list[str]) -> list[str | None]:
     """The part of each path that tells it from the others."""
-    parts = [
-        Path(os.path.abspath(path.removesuffix(".gz"))).with_suffix("").parts for path in paths
-    ]
-    start = min(len(os.path.commonprefix(parts)), min(map(len, parts)) - 1)
-    shared_end = len(os.path.commonprefix([part[:start:-1] for part in parts]))
+    parts = [Path(path.removesuffix(".gz")).absolute().with_suffix("").parts for path in paths]
+    start = min(_shared(parts), min(map(len, parts)) - 1)
+    shared_end = _shared([part[:start:-1] for part in parts])
     names = ["/".join(part[start : len(part) - shared_end]) for part in parts]
     return [*(names if len(set(names)) == len(names) else paths)]
+
+
+def _shared(paths: list[tuple[str, ...]]) -> int:
+    """How many leading parts all these paths have in common."""
+    return sum(1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False)))
 
 
 def _on_partition(

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +76,7 @@ def parts(runs: list[Run]) -> list[range]:
         return []
     cuts = np.searchsorted(sizes, np.arange(PART_BYTES, sizes[-1], PART_BYTES))
     edges = np.unique([0, *cuts, 2**_BUCKET_BITS]).tolist()
-    return [range(a, b) for a, b in zip(edges, edges[1:], strict=False) if sizes[b] > sizes[a]]
+    return [range(a, b) for a, b in pairwise(edges) if sizes[b] > sizes[a]]
 
 
 def _run(held: list[Rows], folder: Path | None) -> Run:

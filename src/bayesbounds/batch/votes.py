@@ -165,7 +165,8 @@ def certify_losses(
     }
     best = min(bounds, key=bounds.__getitem__)
     said = {
-        "The bound is for the vote with these fitted weights, not for equal ones.": request.optimise,
+        "The bound is for the vote with these fitted weights, not for equal "
+        "ones.": request.optimise,
         "Some voter, or pair of voters, has no out-of-bag row.": not sizes[best],
     }
     return VoteCertificate(

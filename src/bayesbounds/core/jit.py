@@ -27,6 +27,6 @@ def kernel(**options: Any) -> Callable[[_Function], _Function]:
 
 
 def inner(function: _Function) -> _Function:
-    """A kernel for the inside of a hot loop: it allocates nothing, and its sums may be reordered."""
+    """Part of a kernel's hot loop: it allocates nothing, and its sums may be reordered."""
     options = {"_nrt": False, "forceinline": True, "fastmath": {"reassoc", "nsz"}}
     return cast(_Function, register_jitable(nogil=True, error_model="numpy", **options)(function))

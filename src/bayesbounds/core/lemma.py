@@ -112,7 +112,7 @@ def probabilities(name: str, weights: ArrayLike) -> Floats:
     wrong = totals[np.abs(totals - 1) > _SUM_TOLERANCE]
     if wrong.size:
         raise InputError(f"{name} must sum to 1; it sums to {wrong[0]:g}.")
-    return values / totals
+    return np.asarray(values / totals)
 
 
 def divergence(rho: Floats, pi: Floats) -> Floats:

@@ -34,4 +34,4 @@ def golden_minimum(
         better = (value < least) | ((value == least) & (trial < best))
         near, far = np.where(better, best, trial), np.where(better, far, near)
         best, least = np.where(better, trial, best), np.where(better, value, least)
-    return best
+    return np.asarray(best)

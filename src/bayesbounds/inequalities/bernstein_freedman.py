@@ -97,4 +97,6 @@ def _on_grid(
     rates = np.maximum(np.ceil(span / np.log(c)) + extra_rates, 1)
     budget, spread = kl + confidence + np.log(rates), E_MINUS_2 * variance
     interior = round_down(budget, 32) <= spread
-    return round_up(np.where(interior, (1 + c) * np.sqrt(spread) * np.sqrt(budget), 2 * budget), 32)
+    return np.asarray(
+        round_up(np.where(interior, (1 + c) * np.sqrt(spread) * np.sqrt(budget), 2 * budget), 32)
+    )

@@ -90,7 +90,7 @@ def _on_grid(total: Floats, kl: Floats, confidence: Floats, log_ratio: Floats) -
 
     def term(index: Floats) -> Floats:
         rate = root * np.exp(index * log_ratio)
-        return (budget + index * _LN2) / rate + rate
+        return np.asarray((budget + index * _LN2) / rate + rate)
 
     # With y = 2 i ln c, the derivative vanishes where e^y = offset + slope × y.
     offset, slope = (budget - _LN2 / log_ratio) / confidence, _LN2 / (2 * confidence)

@@ -1,5 +1,6 @@
 """The kl inequality and PAC-Bayes-kl, with Pinsker's relaxations."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -29,13 +30,17 @@ def _exact(n: Floats) -> Floats:
     """Past the table, ξ(n) = 1 + n! e^n/(2 n^n) − θ(n) with Stirling's and Ramanujan's bounds."""
     large = np.sqrt(np.pi / 2 * n) * np.exp(1 / (12 * n)) + 2 / 3 - 4 / (135 * (n + 8 / 45))
     if n.min() > _TABULATED:
-        return large
-    return np.where(
-        n > _TABULATED, large, _exact_table()[np.minimum(n, _TABULATED).astype(int) - 1]
+        return np.asarray(large)
+    return np.asarray(
+        np.where(n > _TABULATED, large, _exact_table()[np.minimum(n, _TABULATED).astype(int) - 1])
     )
 
 
-_CONSTANTS = {"exact": _exact, "maurer": lambda n: 2 * np.sqrt(n), "seeger": lambda n: n + 1}
+_CONSTANTS: dict[str, Callable[[Floats], Floats]] = {
+    "exact": _exact,
+    "maurer": lambda n: 2 * np.sqrt(n),
+    "seeger": lambda n: n + 1,
+}
 
 
 def kl_constant(n: ArrayLike, constant: str = "exact") -> FloatOrArray:
@@ -113,7 +118,7 @@ def _relaxed(q: ArrayLike, budget: ArrayLike, side: str, refined: bool) -> Float
     def formula(q: Floats, b: Floats) -> Floats:
         reach = np.sqrt(b) * (np.sqrt(2 * q) if refined else np.sqrt(0.5))
         if upper:
-            return np.fmin(round_up(q + reach + (2 * b if refined else 0), 8), 1)
+            return np.asarray(np.fmin(round_up(q + reach + (2 * b if refined else 0), 8), 1))
         return np.fmax(round_down(q - round_up(reach, 8), 2), 0)
 
     return blockwise(formula, within("q", q, 0, 1), within("budget", budget, 0, np.inf))

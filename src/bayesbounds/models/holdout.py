@@ -46,5 +46,5 @@ def holdout_certificate(wrong: Flags, confidence: float) -> ModelCertificate:
         kl=0.0,
         assumptions=(INDEPENDENT_ROWS,),
         notes=("The model was fitted without the reserved rows.",),
-        digest=digest_of(wrong * 1.0),
+        digest=digest_of(wrong.astype(float)),
     )

@@ -98,7 +98,8 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             bound = MarginBound(rows, signs, self.confidence, len(_PRIOR_STRETCHES))
             starts = centres = [stretch * learned for stretch in _PRIOR_STRETCHES]
             notes = [
-                f"The prior's mean was learned on the other rows, and is one of {len(centres)} stretches."
+                f"The prior's mean was learned on the other rows, and is one of {len(centres)} "
+                "stretches."
             ]
         else:
             bound = MarginBound(rows, signs, self.confidence)

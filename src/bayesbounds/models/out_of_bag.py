@@ -134,7 +134,7 @@ def _training_data(forest: Any, X: Any, y: Any) -> tuple[Any, Ints]:
 def _draws(forest: Any) -> Iterator[Ints]:
     """Each member's rows, one member at a time: `estimators_samples_` holds them all at once."""
     if type(forest) is not BaggingClassifier:
-        return iter(forest._get_estimators_indices())
+        return (rows for rows in forest._get_estimators_indices())
     if len(forest._seeds) != len(forest.estimators_):
         raise InputError("This model was grown with warm_start, so its earlier draws are lost.")
     return (rows for _, rows in forest._get_estimators_indices())
@@ -152,7 +152,8 @@ def _from_tree(tree: Any, rows: Any, labels: Ints, counts: Ints) -> Floats:
     fitted = shares[is_leaf] * tree.tree_.weighted_n_node_samples[is_leaf, None]
     if np.abs(held[is_leaf] - fitted).max() > 1e-3:
         raise InputError(
-            f"{_NOT_TRAINING_ROWS}, or it was fitted with sample weights: a tree's leaves do not match them."
+            f"{_NOT_TRAINING_ROWS}, or it was fitted with sample weights: a tree's leaves do not "
+            "match them."
         )
     return np.asarray(shares[leaves, place] * known)
 
@@ -168,7 +169,8 @@ def _from_refit(member: Any, rows: Any, labels: Ints, drawn: Ints) -> Floats:
     if np.abs(right - again).max() > 1e-4:
         raise InputError(
             f"{_NOT_TRAINING_ROWS}, or its members depend on rows that they did not draw: fitted "
-            "again on its drawn rows alone, a member predicts differently. Certify it on held-out rows."
+            "again on its drawn rows alone, a member predicts differently. Certify it on held-out "
+            "rows."
         )
     return np.minimum(right, again)
 

@@ -83,7 +83,8 @@ class Aggregator(Displayed):
         if self.settings.delay:
             if self._unanswered > self.settings.delay:
                 raise InputError(
-                    f"With delay={self.settings.delay}, the oldest round's outcome is due: call update first."
+                    f"With delay={self.settings.delay}, the oldest round's outcome is due: call "
+                    "update first."
                 )
             self._weights[:] = learner.feed(
                 Rounds(self._round.copy(), _NO_OUTCOME.copy()), self._refusal
@@ -249,7 +250,8 @@ class Aggregator(Displayed):
             names = names or tuple(by_name)
             if unknown := by_name.keys() - set(names):
                 raise InputError(
-                    f"Unknown experts: {listed(sorted(unknown))}. Name all experts at the start; one may join late."
+                    f"Unknown experts: {listed(sorted(unknown))}. Name all experts at the start; "
+                    "one may join late."
                 )
             gap = np.full(np.shape(next(iter(by_name.values()), 0)), np.nan)
             forecasts = [by_name.get(name, gap) for name in names]
@@ -272,7 +274,8 @@ class Aggregator(Displayed):
             )
         if values.shape != self._round.shape[1:]:
             raise InputError(
-                f"Expected forecasts from {self._round.shape[2]} experts, shaped like the first ones."
+                f"Expected forecasts from {self._round.shape[2]} experts, shaped like the first "
+                "ones."
             )
         if len(values) > 1:
             check_probabilities(self.settings.loss, values[None], self._place)

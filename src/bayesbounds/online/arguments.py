@@ -73,7 +73,8 @@ def check_probabilities(loss: str, forecasts: Floats, place: Callable[[int], str
     wrong = ~(proper | np.isnan(forecasts).all(axis=1)).all(axis=1)
     if wrong.any():
         raise InputError(
-            f"{place(int(wrong.argmax()))}: each expert's probabilities must lie in [0, 1] and sum to 1."
+            f"{place(int(wrong.argmax()))}: each expert's probabilities must lie in [0, 1] and sum "
+            "to 1."
         )
 
 

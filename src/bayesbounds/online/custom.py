@@ -37,7 +37,7 @@ class CustomLoss:
     def score(
         self, now: Round, terms: Floats, x: Floats, y: float, weights: Floats, out: Floats
     ) -> float:
-        """As `losses.score`. How far a tangent lies above an expert's loss is added to the bound."""
+        """As `losses.score`. A loss that is not convex shows as a tangent above it."""
         present = now.present > 0
         spoken = x[0, present]
         now.values[0] = np.where(present, x[0], 0)

@@ -14,6 +14,7 @@ from bayesbounds.online.settings import Settings
 from bayesbounds.tables import roles
 from bayesbounds.tables.arrays import ArrayTable
 from bayesbounds.tables.cells import is_missing, plain_name
+from bayesbounds.tables.header import check_distinct
 from bayesbounds.tables.layout import number_columns
 from bayesbounds.tables.opening import open_table
 from bayesbounds.tables.options import ReadOptions
@@ -146,6 +147,7 @@ def _from_table(table: Table, columns: Columns, settings: Settings) -> Forecasts
         from bayesbounds.tables.arrow import categories
 
         read.series_names, read.series = categories(batch.filled(series))
+        check_distinct("series", read.series_names)
     elif read.times is not None:
         _check_one_series(read, batch, keys)
     unused = [c for c in table.columns if c not in used]

@@ -131,7 +131,8 @@ class Learner:
         if len(steps) or (count and rounds.times is None):
             vectors, scalars = self.vectors.copy(), self.scalars.copy()
             given = (
-                np.require(array, float, "CW") for array in (rounds.forecasts, rounds.outcomes)
+                np.require(array, float, ("C", "W"))
+                for array in (rounds.forecasts, rounds.outcomes)
             )
             refusal, row = self.loop(vectors, scalars, self.terms, *given, steps, ring, weights)
             if refusal:
@@ -204,7 +205,8 @@ class Learner:
             expert = int(np.argmax((forecasts[0] < least) | (forecasts[0] > most)))
         advice = " It must be a probability." if most < LARGEST_VALUE else ""
         problems = {
-            driver.OUT_OF_RANGE: f"{forecasts[0, expert or 0]:g} is outside {least:g} to {most:g}.{advice}",
+            driver.OUT_OF_RANGE: f"{forecasts[0, expert or 0]:g} is outside {least:g} to "
+            f"{most:g}.{advice}",
             driver.NOBODY: "no expert gave a forecast. Delete the row, or fill one in.",
             driver.GAP: f"an expert is missing, which the rule {self.settings.rule} cannot allow.",
             driver.LOSS_OUT_OF_RANGE: "a loss is outside the range {:g} to {:g} that hedge needs. "

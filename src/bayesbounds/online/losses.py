@@ -58,7 +58,7 @@ def loss_and_slope(kind: int, terms: Floats, p: float, y: float) -> tuple[float,
 def score(now: Round, terms: Floats, x: Floats, y: float, weights: Floats, out: Floats) -> float:
     """Write the losses of the blends in `weights` to `out`, and fill in the rest of `now`.
 
-    Returns how far the first blend's tangent may lie above the loss: only a slope rounded to 0 does.
+    Returns how far the first blend's tangent may lie above the loss, as a slope rounded to 0 can.
     """
     kind, values, losses, present = int(terms[KIND]), now.values[0], now.losses, now.present
     if len(x) > 1 and kind == SQUARE:

@@ -77,7 +77,7 @@ class Aggregation(Displayed):
 
     @property
     def rows(self) -> Ints:
-        """Which rows of the input `predictions` are for: all, but for those that a state had seen."""
+        """The input's rows that `predictions` are for: all but those that a state had seen."""
         return np.arange(len(self._read.outcomes))[self._rows]
 
     @property
@@ -112,7 +112,7 @@ class Aggregation(Displayed):
 
     @property
     def best_mixture(self) -> Mixture:
-        """The best fixed convex blend. Over many series, the mean of their weights, and the pooled loss."""
+        """The best fixed convex blend. Over many series: the mean weights and the pooled loss."""
         found = self.best_mixtures.values()
         weights = {name: float(np.mean([m.weights[name] for m in found])) for name in self.experts}
         return Mixture(weights, self._pooled([mixture.loss for mixture in found]))
@@ -131,7 +131,8 @@ class Aggregation(Displayed):
             f"{counted(open_rows, 'row')} without an outcome: forecast, but not scored.": open_rows,
             "An outcome is used only from the first cutoff at or after its time.": read.cutoffs
             is not None,
-            "Rows that share a time are taken in turn; if their outcomes arrive together, use --delay.": (
+            "Rows that share a time are taken in turn; if their outcomes arrive together, use "
+            "--delay.": (
                 read.times is not None
                 and read.cutoffs is None
                 and not self.settings.delay

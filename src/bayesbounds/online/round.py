@@ -71,7 +71,7 @@ def round_in(vectors: Floats, scalars: Floats, blends: int, classes: int) -> Rou
 
 @inner
 def apart(first: float, second: float) -> float:
-    """first − second, or 0 if they differ by rounding alone: a scale-free rule would amplify that."""
+    """first − second, or 0 if that is mere rounding, which a scale-free rule would amplify."""
     difference = first - second
     return difference if abs(difference) > _NOISE * abs(second) else 0.0
 

@@ -1,6 +1,6 @@
 """Run one series: order its rows, skip those already counted, and note what to save."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -39,7 +39,7 @@ class Series:
     rows: Ints | slice
     settled: int
     skipped: int = 0
-    bookmark: Bookmark = Bookmark()
+    bookmark: Bookmark = field(default_factory=Bookmark)
     last_time: tuple[float, bool] | None = None
 
 
@@ -153,7 +153,7 @@ def _seen(
     clock: Floats | None,
     has_horizons: bool,
 ) -> int:
-    """How many of the first rows were counted before: by time where there is one, else by content."""
+    """How many first rows were counted before: by time where there is one, else by content."""
     if clock is None or last_time is None:
         return bookmark.seen(name, [hashes])
     before, through = (

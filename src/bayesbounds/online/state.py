@@ -1,6 +1,6 @@
 """The saved state of one or many series. Its size does not grow with the rounds."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import msgspec
 import numpy as np
@@ -37,7 +37,7 @@ class SeriesState(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, learner: Learner) -> "SeriesState":
         vectors, scalars = learner.named_state()
-        flat = [array.ravel().tolist() for array in _waiting_arrays(learner)]
+        flat: list[Any] = [array.ravel().tolist() for array in _waiting_arrays(learner)]
         return cls(
             issued=learner.issued,
             vectors={name: row.tolist() for name, row in vectors.items()},

@@ -130,7 +130,8 @@ def _match(read: Forecasts, settings: Settings, saved: AggregatorState, path: st
     if unknown := [name for name in read.experts if name not in saved.experts]:
         raise InputError(
             f"{path} does not know the experts {listed(unknown)}. An expert that joins late needs "
-            "a column, even an empty one, from the first run: start a new state on the full history."
+            "a column, even an empty one, from the first run: start a new state on the full "
+            "history."
         )
     if len(read.classes) != len(saved.classes) or ("" in saved.series) != (read.series is None):
         raise InputError(f"{path} was saved from a table with other classes or series.")

@@ -23,9 +23,10 @@ _SHOWN, _DRAWN, _MOST_POINTS = 6, 9, 1500
 
 def describe(result: "Aggregation") -> Report:
     settings, cards = result.settings, result.series
-    read = f"Combined {counted(len(result.experts), 'expert')} over {counted(len(result.weights), 'round')}"
+    experts, rounds = counted(len(result.experts), "expert"), counted(len(result.weights), "round")
+    read = f"Combined {experts} over {rounds}"
     read += f" in {len(cards):,} series" * (len(cards) > 1) + f", with {settings.loss} loss."
-    resumed = f"Losses and regret cover all {counted(result.rounds, 'scored round')}, the state's included."
+    resumed = f"With the state's, the results cover {counted(result.rounds, 'scored round')}."
     mixture = result.quick_mixture()
     body = (
         describe_series(next(iter(cards.values())), mixture)
@@ -69,10 +70,11 @@ def describe_series(card: "Scorecard", mixture: "Mixture | None") -> Report:
 
 def regret_words(rival: str, regret: float, bound: float) -> str:
     style = Style.resolving(max(abs(bound), 1e-9))
-    ahead = " A negative regret means that the combination did better." * (
-        regret < -1e-6 * abs(bound)
+    ahead = " Below 0, the combination did better." * (regret < -1e-6 * abs(bound))
+    return (
+        f"Total regret against {rival} is {style.nearest(regret)}; "
+        f"its proven bound is {style.up(bound)}.{ahead}"
     )
-    return f"Total regret against {rival} is {style.nearest(regret)}; its proven bound is {style.up(bound)}.{ahead}"
 
 
 def _comparison(loss: float, average: float, expert: float, mixture: "Mixture | None") -> Grid:

@@ -23,18 +23,21 @@ def describe_vote(result: "VoteCertificate") -> Report:
     return _report(
         result,
         "The vote's true error rate",
-        f"Its {counted(len(result.weights), 'voter')} err on {style.nearest(result.estimate)} of their unseen rows, on average.",
+        f"Its {counted(len(result.weights), 'voter')} err on {style.nearest(result.estimate)} of "
+        "their unseen rows, on average.",
     )
 
 
 def describe_model(result: "ModelCertificate") -> Report:
     style = _style(result)
     details = [
-        f"It erred on {style.nearest(result.estimate)} of the {counted(result.n, 'row')} used for the bound."
+        f"It erred on {style.nearest(result.estimate)} of the {counted(result.n, 'row')} used for "
+        "the bound."
     ]
     if result.stochastic_bound is not None:
         details.append(
-            f"With weights drawn from the posterior each time, the rate is at most {style.up(result.stochastic_bound)}."
+            "With weights drawn from the posterior each time, the rate is at most "
+            f"{style.up(result.stochastic_bound)}."
         )
     return _report(result, "The true error rate of predict", *details)
 
@@ -43,7 +46,8 @@ def describe_sampled(result: "SampledCertificate") -> Report:
     return _report(
         result,
         "The true loss of a network drawn from the posterior",
-        f"{counted(result.draws, 'draw')} averaged {_style(result).nearest(result.estimate)} on {counted(result.n, 'row')}.",
+        f"{counted(result.draws, 'draw')} averaged {_style(result).nearest(result.estimate)} on "
+        f"{counted(result.n, 'row')}.",
     )
 
 
@@ -52,8 +56,9 @@ def _style(result: "Certificate") -> Style:
 
 
 def _report(result: "Certificate", subject: str, *details: str) -> Report:
-    answer = f"{subject} is at most {_style(result).up(result.bound)} ({confidence_words(result.confidence)})."
-    method = f"Method: {_METHOD_NAMES.get(result.method, result.method)}, with n = {result.n:,} and KL = {result.kl:.4g}."
+    bound, name = _style(result).up(result.bound), _METHOD_NAMES.get(result.method, result.method)
+    answer = f"{subject} is at most {bound} ({confidence_words(result.confidence)})."
+    method = f"Method: {name}, with n = {result.n:,} and KL = {result.kl:.4g}."
     return [
         [answer, *["This bound says nothing."] * result.vacuous, *details],
         result.notes,

@@ -29,7 +29,8 @@ def describe(now: "Snapshot") -> Report:
         now.notes,
         [
             *_decision(now),
-            f"After {counted(now.n, 'row')}, the observed {quantity} is {words.style.nearest(now.estimate)}{named}."
+            f"After {counted(now.n, 'row')}, the observed {quantity} is "
+            f"{words.style.nearest(now.estimate)}{named}."
             if now.n
             else "No rows yet.",
             f"{subject} true {quantity} is {words.ends(now.lower, now.upper)} "

@@ -18,7 +18,8 @@ def describe(plan: "Plan") -> Report:
             f"{counted(plan.candidates, 'candidate')}).",
         ],
         [
-            f"This is an estimate, not a guarantee. It rests on a value near {plan.estimate:.4g}, from {basis}.",
+            f"This is an estimate, not a guarantee. It rests on a value near {plan.estimate:.4g}, "
+            f"from {basis}.",
             "Fix the number before you look at the scores; to stop early, use monitor.",
         ],
     ]

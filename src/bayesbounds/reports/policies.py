@@ -29,7 +29,8 @@ def describe(result: "PolicyCertificate") -> Report:
     extra |= {"weight": weight_cells(result.weights)} if settings.mixture else {}
     return [
         [
-            f"Read {counted(result.n, 'round')} × {counted(count, 'target policy', 'target policies')}. "
+            f"Read {counted(result.n, 'round')} × "
+            f"{counted(count, 'target policy', 'target policies')}. "
             f"The logger earned {spell(result.logged_value)}.",
             *result.notes,
         ],

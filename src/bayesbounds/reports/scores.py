@@ -23,7 +23,8 @@ def describe(result: "ScoreCertificate") -> Report:
     shown = len(result.candidates) + len(settings.exclude) + (settings.baseline is not None)
     read = (
         f"Read {counted(result.n, 'example' if settings.group is None else 'group')} × "
-        f"{counted(shown, 'candidate')}; {'lower' if settings.lower_is_better else 'higher'} is better."
+        f"{counted(shown, 'candidate')}; {'lower' if settings.lower_is_better else 'higher'} is "
+        "better."
     )
     extra = {"weight": weight_cells(result.weights)} if settings.mixture else {}
     if result.missing:

@@ -19,7 +19,7 @@ METHOD_NAMES = {
     "pac-bayes-azuma": "PAC-Bayes-Azuma",
     "pac-bayes-bernstein": "PAC-Bayes-Bernstein",
 }
-RANDOM_DRAW = "This bounds a random draw of one candidate for each example, not a vote or an average of outputs."
+RANDOM_DRAW = "This bounds a random draw of one candidate for each example, not a vote."
 
 
 @dataclass(frozen=True)

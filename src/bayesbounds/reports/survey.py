@@ -38,7 +38,8 @@ def describe(result: "Survey") -> Report:
         [f"Bounds on the true mean for {_case(result)}."],
         Grid(header, rows, left=(0, len(header) - 1)),
         [
-            "All need values in [0, 1] and an n fixed in advance; values may depend on earlier ones.",
+            "All need values in [0, 1] and an n fixed in advance; values may depend on earlier "
+            "ones.",
             *["A sample variance is not a sure variance bound."] * (result.variance is not None),
             *["The prior must be fixed before the data."] * (result.kl is not None),
             WARNING,

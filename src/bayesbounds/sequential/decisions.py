@@ -115,7 +115,8 @@ class Log:
         low, high, least = self.scale.low, self.scale.high, self.settings.least_probability
         batch.refuse(
             ~((rewards >= low) & (rewards <= high)),
-            f"is not a reward from {low:g} to {high:g}. Correct it, or pass --score-range LOW HIGH.",
+            f"is not a reward from {low:g} to {high:g}. Correct it, or pass --score-range LOW "
+            "HIGH.",
             [self.reward],
         )
         batch.refuse(
@@ -130,7 +131,8 @@ class Log:
         )
         batch.refuse(
             ~((chances >= 0) & (chances <= 1)),
-            "is not a probability from 0 to 1. If the column holds actions, name it with --target-action.",
+            "is not a probability from 0 to 1. If the column holds actions, name it with "
+            "--target-action.",
             self.chances,
         )
         columns = [chances]
@@ -143,7 +145,8 @@ class Log:
                 self._actions.update(taken.tolist())
                 if len(self._actions) > self.settings.uniform:
                     raise InputError(
-                        f"--uniform {self.settings.uniform} is fewer than the actions in {quoted(self.action)}."
+                        f"--uniform {self.settings.uniform} is fewer than the actions in "
+                        f"{quoted(self.action)}."
                     )
         if self.settings.uniform:
             columns.append(np.full((len(batch), 1), 1 / self.settings.uniform))
@@ -154,7 +157,7 @@ class Log:
         return Decisions(self.scale.to_unit(rewards), targets / logged, digest, batch.totals)
 
     def _guess_targets(self) -> None:
-        """A column is a target if it holds probabilities, or actions like those that were logged."""
+        """A column is a target if it holds probabilities, or actions like the logged ones."""
         table = self.table
         taken = {
             self.reward,
@@ -185,7 +188,8 @@ class Log:
                 self.chances.append(column)
         if not (self.chances or self.choices):
             raise InputError(
-                f"{table.name} has no target policy. Add a column for each, or pass --uniform N for "
+                f"{table.name} has no target policy. Add a column for each, or pass --uniform N "
+                "for "
                 "the policy that picks one of N actions at random."
             )
 
@@ -214,7 +218,8 @@ def log_table(
     if any(vector.shape not in ((len(chances),), (len(chances), 1)) for vector in vectors):
         shapes = " and ".join(str(vector.shape) for vector in vectors)
         raise InputError(
-            f"rewards and logged need one entry for each of the {len(chances):,} rows of targets; got {shapes}."
+            f"rewards and logged need one entry for each of the {len(chances):,} rows of targets; "
+            f"got {shapes}."
         )
     head: dict[str, list[str]] = {
         name: [] for name in column_names("The log", ["rewards", "logged", *names])

@@ -67,6 +67,14 @@ class Monitor(Displayed):
     (0.63, 0.85)
     """
 
+    _sums: Floats
+    _bounds: Floats
+    _pair: Floats
+    _low: float
+    _high: float
+    _worst: float
+    _step: float
+
     def __init__(
         self,
         confidence: float = 0.95,
@@ -245,7 +253,7 @@ class Monitor(Displayed):
             sums[-1].copy() if len(n) else self._sums,
             False,
         )
-        means, (near, far) = streams.means(sums, n[:, None] * 1.0), streams.ends(bounds)
+        means, (near, far) = streams.means(sums, n[:, None].astype(float)), streams.ends(bounds)
         if mixed or len(self.names) == 1:
             means, near, far = (
                 means.max(axis=1),

@@ -38,9 +38,12 @@ _Terms: TypeAlias = Callable[[Floats, Floats], Floats]
 _IMPLAUSIBLE = 1000
 _KEPT_CELLS = 2**24
 _ASSUMPTIONS = {
-    "betting": "The logger may have adapted, and the log may have ended at any time. Values are averages over the logged rounds.",
-    "exact-tail": "Assumes a fixed logger, independent rounds like your future ones, and a number of rounds fixed in advance.",
-    "pac-bayes-bernstein": "Assumes a number of rounds fixed in advance, and that no action ever had less than the stated least probability.",
+    "betting": "The logger may have adapted, and the log may have ended at any time. Values are "
+    "averages over the logged rounds.",
+    "exact-tail": "Assumes a fixed logger, independent rounds like your future ones, and a number "
+    "of rounds fixed in advance.",
+    "pac-bayes-bernstein": "Assumes a number of rounds fixed in advance, and that no action ever "
+    "had less than the stated least probability.",
 }
 
 

@@ -62,7 +62,7 @@ def array_table(name: str, source: Any) -> Table:
     if values.dtype.kind not in "biuf":
         raise InputError(f"{name} must be real numbers; got {values.dtype}.")
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     return ArrayTable(name, {column: [] for column in header}, values=np.asarray(values))
 
 

@@ -52,7 +52,7 @@ def from_numpy(values: Ints | Floats) -> Any:
 def matches(text: Any, pattern: str) -> Flags:
     """Which strings match a regular expression, whatever their case."""
     found = pc.match_substring_regex(text, pattern, ignore_case=True)
-    return _to_numpy(found.cast(pa.uint8())).astype(bool)
+    return np.asarray(_to_numpy(found.cast(pa.uint8())).astype(bool))
 
 
 def is_blank(text: Any) -> Flags:

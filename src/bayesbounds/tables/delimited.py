@@ -243,6 +243,8 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, int, list[str]]]:
 
 
 def _separator(name: str, sample: str, stated: str | None) -> str:
+    if stated is None and (declared := re.match(r"sep=(.)\r?\n", sample)):
+        stated = declared[1]
     if stated is not None:
         separator = "\t" if stated in ("tab", "\\t") else stated
         if (

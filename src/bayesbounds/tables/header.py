@@ -1,7 +1,8 @@
 """Find the header among a file's first rows, and check its names."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bayesbounds.errors import InputError, listed
 from bayesbounds.tables.cells import is_missing, is_number, plain_name
@@ -24,6 +25,8 @@ def find_header(name: str, rows: Sequence[Sequence[str]]) -> int:
         later = [other for other in present if other > index]
         if not later or any(map(is_number, rows[index][:1])):
             return False
+        if len(filled[index]) == 1 and rows[index][0].startswith(("# ", "sep=")):
+            return True
         if len(filled[index]) == 1 < widest:
             return 0 in filled[index] or widest > 2
         wordy = any(_is_wordy(rows[i]) and len(filled[i]) >= widest for i in later[:8])
@@ -53,6 +56,18 @@ def column_names(name: str, header: Sequence[str]) -> tuple[str, ...]:
     if repeated := sorted({column for column in names if counts[column.casefold()] > 1}):
         raise InputError(f"{name} has a repeated column name: {listed(repeated)}. Rename one.")
     return tuple(names)
+
+
+def check_distinct(what: str, labels: Iterable[str]) -> None:
+    """Refuse labels that differ only as one label does when it is typed twice."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(". "), label)
+        if other != label:
+            raise InputError(
+                f"The {what} {other!a} and {label!a} differ only in letter case or "
+                "spelling. Spell them alike if they are one, or further apart if they are two."
+            )
 
 
 def unnamed(place: int) -> str:

@@ -1,4 +1,4 @@
-"""What columns are for, judged by their names. Names here are spelled as `plain_name` gives them."""
+"""What columns are for, judged by their names as `plain_name` spells them."""
 
 import re
 

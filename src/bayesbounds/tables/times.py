@@ -78,7 +78,9 @@ def _spelled_out(cell: str, day_first: bool) -> datetime:
     if is_missing(cell) or is_number(cell) or (parts and int(parts[3 if day_first else 1]) > 12):
         raise ValueError(cell)
     with warnings.catch_warnings(action="error"):  # An unknown zone is only a warning there.
-        moment = parse(cell, dayfirst=day_first and bool(parts), default=datetime(4, 1, 1))
+        moment: datetime = parse(
+            cell, dayfirst=day_first and bool(parts), default=datetime(4, 1, 1)
+        )
     if moment.year == 4:  # "March" or "10:30" alone has no place in time.
         raise ValueError(cell)
     return moment

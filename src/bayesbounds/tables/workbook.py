@@ -8,7 +8,7 @@ from python_calamine import CalamineWorkbook
 
 from bayesbounds.errors import InputError, listed, quoted
 from bayesbounds.tables import limits
-from bayesbounds.tables.cells import as_text, plain_name
+from bayesbounds.tables.cells import as_text, is_number, plain_name
 from bayesbounds.tables.header import find_header
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.records import RowsTable
@@ -45,7 +45,7 @@ def open_workbook(source: ByteSource, options: ReadOptions) -> Table:
 
 def _chosen(name: str, sheets: dict[str, Any], wanted: str | None) -> str:
     if wanted is None:
-        filled = [title for title, sheet in sheets.items() if sheet.height > 1] or list(sheets)[:1]
+        filled = [title for title, sheet in sheets.items() if _holds_numbers(sheet)] or list(sheets)
         if len(filled) != 1:
             raise InputError(f"{name} has several sheets: {listed(filled)}. Pick one with --sheet.")
         return filled[0]
@@ -53,6 +53,13 @@ def _chosen(name: str, sheets: dict[str, Any], wanted: str | None) -> str:
         if plain_name(title) == plain_name(wanted):
             return title
     raise InputError(f"{name} has no sheet {quoted(wanted)}. Its sheets are: {listed(sheets)}.")
+
+
+def _holds_numbers(sheet: Any) -> bool:
+    rows = sheet.to_python(nrows=100)
+    return sum(any(is_number(as_text(cell)) for cell in row) for row in rows) > min(
+        len(rows) // 2, 5
+    )
 
 
 def _check_size(source: ByteSource) -> None:

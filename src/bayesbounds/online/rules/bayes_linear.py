@@ -56,7 +56,7 @@ def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
 def absorb(
     mean: Floats, root: Floats, noise: float, x: Floats, error: float, spare: Floats
 ) -> float:
-    """Bayes' rule on N(mean, rootᵀ root), in Potter's square-root form. Returns the predictive variance."""
+    """Bayes' rule on N(mean, rootᵀ root), in Potter's form. Returns the predictive variance."""
     for k in range(len(x)):
         spare[k] = dot(root[k], x)
     variance = noise + dot(spare, spare)

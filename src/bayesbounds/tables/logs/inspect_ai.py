@@ -70,7 +70,7 @@ def read_document(name: str, log: dict[str, Any]) -> Run:
 
 
 def _scores(sample: dict[str, Any]) -> dict[str, Any]:
-    values = {}
+    values: dict[str, Any] = {}
     for scorer, score in (sample.get("scores") or {}).items():
         value = score["value"]
         values |= (

@@ -83,4 +83,5 @@ def _short(text: str) -> str:
     """The text, or its start and a hash of the whole."""
     if len(text) <= _LONGEST_LABEL:
         return text
-    return f"{text[:_LONGEST_LABEL]}…{blake2b(text.encode(errors='replace'), digest_size=6).hexdigest()}"
+    mark = blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+    return f"{text[:_LONGEST_LABEL]}…{mark}"
