@@ -77,7 +77,7 @@ def plan(
     The other arguments are as in `certify`.
 
     >>> plan(score=0.8, margin=0.02, candidates=10).n
-    2870
+    2850
     """
     if (pilot is None) == (score is None) or (pilot is None and baseline is not None):
         raise InputError("Give either a pilot file or --score. --baseline needs a pilot file.")

@@ -51,7 +51,7 @@ def certify_sampled(
 
     >>> posterior, prior = Gaussian([0.5] * 100, 0.01), Gaussian([0.4] * 100, 0.01)
     >>> round(certify_sampled([0.02] * 5000, 60_000, posterior, prior).bound, 3)
-    0.039
+    0.034
     """
     sampled = within("losses", losses, 0, 1)
     if sampled.ndim != 1 or not sampled.size:

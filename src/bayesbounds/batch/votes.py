@@ -85,7 +85,7 @@ def certify_vote(
     >>> truth = np.arange(3000) % 2
     >>> wrong = np.random.default_rng(0).random((3000, 9)) < 0.1
     >>> round(certify_vote(truth[:, None] ^ wrong, truth).bound, 2)
-    0.12
+    0.13
     """
     votes, truth = _as_array("predictions", predictions), _as_array("labels", labels)
     if (

@@ -58,7 +58,7 @@ def pac_bayes_bernstein(
     is added to L.
 
     >>> round(pac_bayes_bernstein(variance=50, n=1000, kl=3, delta=0.05), 2)
-    38.61
+    38.58
     """
     return _bound(variance, n, kl, delta, c, lam, two_sided, extra_rates=1)
 

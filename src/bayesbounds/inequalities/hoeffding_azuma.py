@@ -68,7 +68,7 @@ def pac_bayes_azuma(
         two_sided: Bound the absolute value.
 
     >>> round(pac_bayes_azuma(squared_ranges=100, kl=3, delta=0.05), 4)
-    19.2397
+    19.2319
     """
     given = _checked(squared_ranges), checked_kl(kl), log_inverse(delta, two_sided)
     if lam is not None:

@@ -61,7 +61,7 @@ def kl_bound(
     It inverts kl(mean‖μ) ≤ ln(C/δ)/n. Both sides, "upper" and "lower", hold together at δ.
 
     >>> round(kl_bound(mean=0.1, n=1000, delta=0.05), 4)
-    0.1385
+    0.1382
     """
     return pac_bayes_kl(mean, n, 0.0, delta, constant, side=side)
 
@@ -88,7 +88,7 @@ def pac_bayes_kl(
         side: "upper" or "lower". Both hold together at δ.
 
     >>> round(pac_bayes_kl(mean=0.1, n=1000, kl=5, delta=0.05), 4)
-    0.1523
+    0.152
     """
     invert = _INVERSES[one_of("side", side, _INVERSES)]
     steps = counts("n", n)

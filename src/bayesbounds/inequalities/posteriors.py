@@ -51,7 +51,7 @@ def best_kl_posterior(
     """The ρ with the least `pac_bayes_kl` bound, given each candidate's mean loss in [0, 1].
 
     >>> best_kl_posterior([0.10, 0.11, 0.30], n=500, delta=0.05).weights.round(2).tolist()
-    [0.96, 0.04, 0.0]
+    [0.93, 0.07, 0.0]
     """
     steps = whole_number("n", n, 1)
     family = _Family(

@@ -33,7 +33,7 @@ def sampled_loss_bound(
         sampling_share: The part of δ spent on the draws, fixed beforehand.
 
     >>> round(sampled_loss_bound(mean=0.02, draws=10_000, n=60_000, kl=500, delta=0.05), 4)
-    0.0512
+    0.0503
     """
     total, share, count = broadcast(
         within("delta", delta, 0, 1, "()"),

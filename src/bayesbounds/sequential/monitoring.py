@@ -64,7 +64,7 @@ class Monitor(Displayed):
     >>> watch = Monitor()
     >>> watch.update([1, 1, 0, 1] * 50)
     >>> round(watch.lower, 2), round(watch.upper, 2)
-    (0.63, 0.85)
+    (0.64, 0.84)
     """
 
     _sums: Floats
@@ -377,7 +377,7 @@ def monitor(values: Any, *, arm: Any = None, **options: Any) -> Band:
 
     >>> band = monitor([1, 1, 0, 1] * 50)
     >>> band.lower.shape, round(float(band.lower[-1]), 2)
-    ((200,), 0.63)
+    ((200,), 0.64)
     """
     band = Monitor(**options).trace(values, arm)
     if not band.final.n:

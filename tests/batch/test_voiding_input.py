@@ -1,0 +1,151 @@
+"""Input that would void the guarantee if it were taken at face value."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bayesbounds as bb
+
+CLEAN = "id,a,b\n" + "".join(f"q{i},{int(i % 5 > 0)},{i % 2}\n" for i in range(40))
+
+
+def numbers(result):
+    return result.n, result.candidates
+
+
+@pytest.mark.parametrize("again", [CLEAN, CLEAN.partition("\n")[2], "q3,1,1\n"])
+def test_pasted_rows_count_once(write, again):
+    result = bb.certify(write("twice.csv", CLEAN + again))
+    assert numbers(result) == numbers(bb.certify(write("once.csv", CLEAN)))
+    assert "averaged" in str(result)
+
+
+def test_a_repeat_far_from_its_first_row_is_noticed(rng):
+    ids = np.arange(3000)
+    ids[-1] = 0
+    assert bb.certify({"id": ids, "a": np.ones(3000)}).n == 2999
+
+
+def test_equal_scores_alone_are_not_repeats():
+    assert bb.certify({"a": [1] * 50, "b": [0] * 50}).n == 50
+
+
+def test_epochs_are_averaged(rng):
+    attempts = rng.random((30, 4)) < 0.6
+    table = {"example": np.repeat(range(30), 4), "epoch": [1, 2, 3, 4] * 30, "m": attempts.ravel()}
+    assert numbers(bb.certify(table)) == numbers(bb.certify({"m": attempts.mean(axis=1)}))
+
+
+def test_retrying_until_a_pass_is_refused_and_has_two_remedies():
+    retries = {"id": [1, 2, 2, 3, 3], "attempt": [1, 2, 1, 1, 2], "m": [1, 1, 0, 0, 0]}
+    with pytest.raises(bb.InputError, match=r"--repeats first.*--repeats mean"):
+        bb.certify(retries)
+    assert bb.certify(retries, repeats="first").estimate == pytest.approx(1 / 3)
+    assert bb.certify(retries, repeats="mean").estimate == pytest.approx(1 / 2)
+
+
+@pytest.mark.parametrize("ids", [{}, {"id": [1, 2, 3, 1]}])
+def test_each_group_is_one_observation(ids):
+    result = bb.certify({"talk": list("xxxy"), "m": [1, 1, 0.4, 0.2]} | ids, group="talk")
+    assert result.n == 2
+    assert result.bound == pytest.approx(bb.certify([0.8, 0.2]).bound)
+    assert "mean of group means" in str(result)
+
+
+@pytest.mark.parametrize("long", [False, True])
+def test_a_missing_score_counts_against_the_claim(long):
+    table = pd.DataFrame({"id": range(4), "a": [1, 1, None, 1], "b": [0, None, 0, 0]})
+    table = table.melt("id", var_name="model", value_name="score").dropna() if long else table
+    result = bb.certify(table, two_sided=True)
+    assert (result.estimate, result.upper, result.missing) == (0.75, 1, {"a": 1, "b": 1})
+    assert bb.certify(table, baseline="b").estimate == 0.5
+    assert bb.certify(table, lower_is_better=True).estimate == 0.25
+
+
+@pytest.mark.parametrize("text", ["id,a,b\n1,1,0\n2,,\n\n3,1,1\n", "a,b\n1,0\n,\n\n1,1\n"])
+def test_an_unscored_example_counts_unless_skipped_and_a_blank_line_never_does(write, text):
+    path = write("scores.csv", text)
+    assert (bb.certify(path).n, bb.certify(path, skip_unscored=True).n) == (3, 2)
+
+
+def test_descriptive_columns_cannot_win():
+    described = {"Unnamed: 0": [0, 1], "question_id": [1, 0], "epoch": [1, 1], "label": [1, 1]}
+    result = bb.certify(described | {"topic": ["x", "y"], "m": [0, 1]})
+    assert [candidate.name for candidate in result.candidates] == ["m"]
+    assert "Not candidates: Unnamed: 0, question_id, epoch, label, topic." in result.notes
+
+
+@pytest.mark.parametrize(
+    ("cell", "remedy"),
+    [("1.2", "--score-range"), ("inf", "--score-range"), ("timeout", "--ignore")],
+)
+def test_a_bad_value_is_refused_by_place(write, cell, remedy):
+    with pytest.raises(bb.InputError, match=rf"scores.csv, row 43, column 'b'.*{remedy}"):
+        bb.certify(write("scores.csv", f"{CLEAN}\nq99,1,{cell}\n"))
+
+
+@pytest.mark.parametrize("name", ["loss", "val_error", "Test Loss", "wordErrorRate"])
+def test_a_loss_needs_a_direction(name):
+    with pytest.raises(bb.InputError, match="--lower-is-better"):
+        bb.certify({name: [0.1, 0.2]})
+    assert bb.certify({name: [0.1, 0.2]}, lower_is_better=False).bound < 0.15
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Total,32,20\n",
+        "mean,0.8,0.5\n",
+        ",0.8,0.5\n",
+        ",32,20\n",
+        "\nSum,32,20\nAverage:,80%,50%\n\n",
+    ],
+)
+def test_a_totals_row_is_no_example(write, foot):
+    result = bb.certify(write("totals.csv", CLEAN + foot))
+    assert numbers(result) == numbers(bb.certify(write("clean.csv", CLEAN)))
+    assert "totals row" in str(result)
+
+
+def test_a_mean_row_is_noticed_without_ids_and_in_a_frame(write):
+    assert bb.certify(write("bare.csv", "a,b\n" + "1,0\n1,1\n0,1\n" * 5 + "0.67,0.67\n")).n == 15
+    frame = pd.DataFrame({"a": [1, 0, 1.0]})
+    frame.loc["mean"] = frame.mean()
+    assert bb.certify(frame).n == 3
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"param_C": [1, 0.1], "split0_test_score": [0.9, 0.8], "mean_test_score": [0.9, 0.8]},
+        {"number": [0, 1], "value": [0.9, 0.8], "datetime_start": ["x", "y"], "params_C": [1, 1]},
+        {"fold": [0, 1, 2], "svm": [0.9, 0.8, 0.85]},
+        {"model": ["a", "b"], "accuracy": [0.9, 0.8]},
+    ],
+)
+def test_summaries_are_refused(table):
+    with pytest.raises(bb.InputError, match="example"):
+        bb.certify(table)
+
+
+def test_scores_of_unknown_owners_are_not_averaged(write):
+    table = {"id": [1, 2, 1, 2], "engine": list("aabb"), "score": [1, 1, 0, 1]}
+    with pytest.raises(bb.InputError, match="--model 'engine'"):
+        bb.certify(table)
+    assert bb.certify(table, model="engine").best == "a"
+    files = [write("x.csv", "id,score\n1,0\n2,1\n"), write("y.csv", "id,score\n2,1\n1,1\n")]
+    with pytest.raises(bb.InputError, match="--per-file"):
+        bb.certify(files)
+    assert bb.certify(files, per_file=True).best == "y"
+
+
+def test_one_model_spelled_two_ways_is_refused():
+    with pytest.raises(bb.InputError, match="letter case"):
+        bb.certify({"id": [1, 2], "model": ["gpt", "GPT"], "score": [1, 0]})
+
+
+def test_an_example_in_two_slices_is_refused_until_its_id_is_whole():
+    table = {"task": list("xxyy"), "id": [1, 2, 1, 2], "m": [1, 0, 1, 1]}
+    with pytest.raises(bb.InputError, match="several slices"):
+        bb.certify(table, by="task")
+    assert bb.certify(table, by="task", id=["task", "id"]).n == 4

@@ -1,0 +1,64 @@
+"""What a release stored opens whole in every later one. Never regenerate these samples."""
+
+import json
+import shutil
+
+import pytest
+
+import bayesbounds as bb
+from bayesbounds import storage, verification  # noqa: F401
+from bayesbounds.online.rules import RULES
+
+
+def documents(kind=storage.Document):
+    for subclass in kind.__subclasses__():
+        yield from documents(subclass)
+        if "." in subclass.__struct_config__.tag:
+            yield subclass
+
+
+def test_every_format_has_a_sample_that_opens_whole(samples):
+    assert bb.Monitor and bb.Aggregator  # noqa: PT018
+    for kind in documents():
+        path = samples / f"{kind.__struct_config__.tag.partition('.')[2]}.v1.json"
+        assert json.loads(storage.load(path, kind).to_json()) == json.loads(
+            path.read_text(encoding="utf-8")
+        )
+
+
+@pytest.mark.parametrize("name", ["scores", "policies"])
+def test_stored_certificates_still_verify(samples, name):
+    assert bb.verify(samples / f"{name}.v1.json", samples / f"{name}.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "field"),
+    [("monitor", "monitor", "lower"), ("aggregator", "aggregate --delay 2", "regret_bound")],
+)
+def test_stored_states_resume_where_they_left_off(cli, samples, tmp_path, name, command, field):
+    arguments = [*command.split(), samples / f"{name}.csv", "--json"]
+    resumed = cli(*arguments, "--state", shutil.copy(samples / f"{name}.v1.json", tmp_path)).json
+    assert "40 rows skipped" in " ".join(resumed["notes"])
+    assert resumed[field] == pytest.approx(cli(*arguments).json[field])
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_each_rules_stored_memory_opens(samples, write, rule):
+    stored = json.loads((samples / "rules.v1.json").read_text(encoding="utf-8"))[rule]
+    resumed = bb.Aggregator.load(write("state.json", json.dumps(stored["state"])))
+    assert resumed.weights == pytest.approx(stored["weights"])
+
+
+def test_a_newer_version_or_another_format_is_refused(samples, write):
+    stored = json.loads((samples / "scores.v1.json").read_text(encoding="utf-8"))
+    with pytest.raises(bb.InputError, match="Upgrade"):
+        bb.load_certificate(write("c.json", json.dumps(stored | {"version": 99})))
+    with pytest.raises(bb.InputError, match=r"expected bayesbounds\.monitor"):
+        bb.Monitor.load(samples / "scores.v1.json")
+
+
+def test_infinity_is_spelled_out_and_read_back(tmp_path):
+    result = bb.certify({"a": [1, 1], "b": [0, 1]}, prior=[0, 1])
+    result.save(tmp_path / "c.json")
+    assert json.loads(result.to_json())["kl"] == "Infinity"
+    assert bb.load_certificate(tmp_path / "c.json") == result
