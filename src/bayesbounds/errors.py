@@ -1,11 +1,7 @@
 """The errors that users see."""
 
-from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
-
-_MOST_LISTED = 12
-_LONGEST_QUOTE = 80
 
 
 class InputError(ValueError):
@@ -25,16 +21,3 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"This needs the extra '{extra}' ({error}). In your checkout of bayesbounds, "
             f'run: pip install ".[{extra}]"'
         ) from error
-
-
-def quoted(value: object) -> str:
-    """A user's text in quotes, shortened to fit in a message."""
-    text = str(value)
-    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
-
-
-def listed(names: Iterable[object]) -> str:
-    """The first few names, separated by commas."""
-    texts = [str(name)[:_LONGEST_QUOTE] for name in names]
-    rest = len(texts) - _MOST_LISTED
-    return ", ".join(texts[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")

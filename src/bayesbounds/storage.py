@@ -12,7 +12,8 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.errors import InputError
+from bayesbounds.wording import listed, quoted
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

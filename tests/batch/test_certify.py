@@ -113,6 +113,7 @@ def test_the_mixture_beats_every_single_bound_and_the_papers_bound(rng):
     assert result.estimate - result.bound < 0.8 * (papers.bound - papers.loss)
     assert sum(result.weights.values()) == pytest.approx(1)
     assert "not a vote" in str(result)
+    assert bb.certify(table, mixture=True, baseline=0).kl < np.log(59)
 
 
 def test_a_bound_that_says_nothing_says_so():

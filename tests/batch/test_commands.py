@@ -33,6 +33,7 @@ def test_json_is_the_certificate_and_nothing_else(cli, table, tmp_path):
         ("--baseline b --at-least 0", 0),
         ("--score-range -1 1 --prior a=0.5,b=0.5", 0),
         ("--at-least nan", 2),
+        ("--lower-is-better --at-most 5", 2),
         ("--prior a", 2),
         ("--no-such-option", 2),
     ],
@@ -94,6 +95,11 @@ def test_the_planned_number_of_examples_meets_the_margin_and_little_more(cli):
 
     assert ran.json["is_estimate"]
     assert margin(ran.json["n"]) <= 0.02 < margin(int(0.97 * ran.json["n"]))
+
+
+def test_a_two_sided_plan_covers_the_wider_side():
+    low, high = (bb.plan(score=score, margin=0.02, two_sided=True).n for score in (0.02, 0.98))
+    assert low == high > 300
 
 
 def test_a_pilot_supplies_the_spread(rng):

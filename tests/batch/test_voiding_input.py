@@ -98,6 +98,8 @@ def test_a_loss_needs_a_direction(name):
         "mean,0.8,0.5\n",
         ",0.8,0.5\n",
         ",32,20\n",
+        "All,0.8,0.5\n",
+        "Accuracy,0.8,0.5\n",
         "\nSum,32,20\nAverage:,80%,50%\n\n",
     ],
 )
@@ -119,6 +121,7 @@ def test_a_mean_row_is_noticed_without_ids_and_in_a_frame(write):
     [
         {"param_C": [1, 0.1], "split0_test_score": [0.9, 0.8], "mean_test_score": [0.9, 0.8]},
         {"number": [0, 1], "value": [0.9, 0.8], "datetime_start": ["x", "y"], "params_C": [1, 1]},
+        {"fit_time": [0.1, 0.2], "test_score": [0.9, 0.8]},
         {"fold": [0, 1, 2], "svm": [0.9, 0.8, 0.85]},
         {"model": ["a", "b"], "accuracy": [0.9, 0.8]},
     ],
@@ -149,3 +152,69 @@ def test_an_example_in_two_slices_is_refused_until_its_id_is_whole():
     with pytest.raises(bb.InputError, match="several slices"):
         bb.certify(table, by="task")
     assert bb.certify(table, by="task", id=["task", "id"]).n == 4
+
+
+def three_of_each(name, values):
+    return {name: np.repeat(values, 3), "a": np.arange(3 * len(values)) % 2}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        three_of_each("questionId", range(100)),
+        three_of_each("prompt", [f"p{i}" for i in range(100)]) | {"epoch": [1, 2, 3] * 100},
+        three_of_each("task_id", range(100)) | {"run_id": ["r"] * 300},
+    ],
+)
+def test_ids_are_found_under_other_names(table):
+    assert bb.certify(table).n == 100
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        three_of_each("sentence", [f"s{i}" for i in range(600)]),
+        three_of_each("question_id", range(100)) | {"id": range(300)},
+        three_of_each("task_id", range(100)) | {"sample": [0, 1, 2] * 100},
+        {"epoch": [1, 2] * 5, "a": [1] * 10},
+    ],
+)
+def test_doubt_about_the_id_is_a_question(table):
+    with pytest.raises(bb.InputError, match="--id"):
+        bb.certify(table)
+
+
+@pytest.mark.parametrize("column", ["prompt", "task", "metric"])
+@pytest.mark.parametrize("model", [{}, {"model": ["m"] * 8}])
+def test_rows_that_another_column_tells_apart_are_not_repeats(column, model):
+    table = {"id": [1, 2, 3, 4] * 2, column: list("xxxxyyyy"), "f1": [1] * 4 + [0] * 4} | model
+    with pytest.raises(bb.InputError, match=f"--model '{column}'"):
+        bb.certify(table)
+
+
+def test_words_that_sound_like_totals_can_be_ids_and_an_index_can_be_a_candidate():
+    ids = ["sum", "sort", "mean", "max", "min", "median"]
+    result = bb.certify({"id": ids, "llama_index": [1, 1, 1, 1, 0, 1], "b": [0] * 6})
+    assert (result.n, result.best) == (6, "llama_index")
+
+
+def test_columns_with_keys_are_paired_by_key():
+    scores = pd.Series([1, 0, 1, 0.5])
+    for table in (
+        {"a": scores, "b": scores.sort_values()},
+        {"a": scores.to_dict(), "b": scores[::-1].to_dict()},
+    ):
+        assert (
+            bb.certify(table, baseline="b").bound
+            == bb.certify({"a": scores, "b": scores}, baseline="b").bound
+        )
+
+
+def test_candidates_that_share_no_id_are_refused(write):
+    with pytest.raises(bb.InputError, match="ids alike"):
+        bb.certify([write("a.csv", "id,a\n1,1\n2,1\n"), write("b.csv", "id,b\n1.0,1\n2.0,1\n")])
+
+
+def test_a_long_table_with_several_metrics_asks_which():
+    with pytest.raises(bb.InputError, match="--metric"):
+        bb.certify({"id": [1], "model": ["m"], "f1": [0.2], "success": [True]})

@@ -1,4 +1,4 @@
-"""For each exported bound: its value to 60 digits, and the game in which an adversary attacks it."""
+"""Each exported formula to 60 digits. The suites find arguments and adversaries by their names."""
 
 import mpmath as mp
 

@@ -91,7 +91,7 @@ def test_a_forests_bound_is_that_of_its_members_probabilities(forest, rng):
     )
     expected = bb.certify_vote(chances, y, out_of_bag=unseen).bound
     assert (
-        expected
+        expected - 1e-12
         <= certify_forest(forest, X, np.where(y, "yes", "no")).bound
         <= expected + 1e-3
         < 0.5

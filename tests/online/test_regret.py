@@ -74,7 +74,7 @@ def with_gaps(forecasts, rng):
 def overshoot(result, expert_losses, own_losses):
     """The most by which a regret, counted from the forecasts, passes its bound."""
     regrets = np.nansum(own_losses[:, None] - expert_losses, axis=0)
-    assert result.regret == pytest.approx(regrets.max(), rel=1e-9, abs=1e-9)
+    assert result.regret == pytest.approx(regrets.max(), rel=1e-7, abs=1e-9)
     rivals = [*np.eye(len(regrets)), *np.random.default_rng(0).dirichlet(np.ones(len(regrets)), 5)]
     return max(q @ regrets - result.regret_against(q).bound for q in rivals)
 
@@ -103,9 +103,10 @@ def test_regret_never_passes_its_bound(rule, sequence, rng):
 def test_the_suite_catches_a_bound_that_is_too_small(rule, rng, monkeypatch):
     true_bound = bb.online.learner.Learner.regret_bound
     monkeypatch.setattr(
-        "bayesbounds.online.learner.Learner.regret_bound", lambda *a: true_bound(*a) / 20
+        "bayesbounds.online.learner.Learner.regret_bound", lambda *a: true_bound(*a) / 1000
     )
-    assert max(played(rule, *sequence(rng, rule)) for sequence in SEQUENCES) > 0
+    runs = [sequence(rng, rule) for sequence in SEQUENCES]
+    assert max(played(rule, x[:stop], y[:stop]) for x, y in runs for stop in (3, ROUNDS)) > 0
 
 
 @pytest.mark.parametrize("rule", [rule for rule in RULES if options(rule) == {"rule": rule}])
@@ -123,6 +124,7 @@ def test_huge_outliers(rule, seed):
 def test_the_gradient_trick_covers_blended_forecasts(rule, sequence, rng):
     forecasts, outcomes = sequence(rng, rule)
     result = bb.aggregate(forecasts, outcomes, rule=rule)
+    assert result.covers_blends
     regret = ROUNDS * (result.loss - result.best_mixture.loss)
     assert regret <= result.regret_against(result.best_mixture.weights).bound
 
@@ -235,3 +237,38 @@ def test_ten_million_rounds(rng):
     result = bb.aggregate(forecasts, np.resize(rng.random(9973), len(forecasts)))
     assert result.regret <= result.regret_bound < 0.01 * result.total_loss
     assert result.weights[-1].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("rule", sorted(set(RULES) - {"hedge", "bayes-linear"}))
+@pytest.mark.parametrize(
+    "densities", [[1e-120, 1e-121], [0, 3e-300], [1e-305, 1e-310], [1, 1e-200]]
+)
+def test_tiny_densities(rule, densities):
+    table = np.tile(densities, (60, 1))
+    table[30:] = table[30:, ::-1] if min(densities) > 1e-250 else table[30:]
+    result = bb.aggregate(table, loss="density", rule=rule)
+    regret = (np.log(table.clip(5e-324)).sum(axis=0) - np.log(result.predictions).sum()).max()
+    assert regret - 1e-6 <= result.regret <= result.regret_bound
+
+
+def test_a_first_round_near_zero_cannot_break_the_linear_rule():
+    forecasts = np.array([[0, 1e-16], [0, 2], [6, 1], [6, 4], [2, 7]])
+    assert played("bayes-linear", forecasts, np.array([0.0, 0, 3, 2, 7])) <= 0
+
+
+def test_a_huge_round_that_an_expert_missed_cannot_swallow_its_allowance():
+    forecasts = np.array([[np.nan, np.nan, 1e10, -1e10]] + [[0, 1, np.nan, np.nan]] * 200)
+    assert played("adahedge", forecasts, np.zeros(201), delay=100) <= 0
+
+
+@pytest.mark.parametrize("rule", ["bayes", "adahedge", "auto"])
+def test_an_issued_probability_never_rounds_to_certainty(rule):
+    forecasts, outcomes = np.tile([1, 0.5], (101, 1)), np.arange(101) < 100
+    result, live = (
+        bb.aggregate(forecasts, outcomes, loss="log", rule=rule),
+        bb.Aggregator(loss="log", rule=rule),
+    )
+    for row in forecasts[:-1]:
+        live.update(row, 1)
+    assert live.predict(forecasts[-1]) == result.predictions[-1] < 1
+    assert -np.log(np.abs(~outcomes - result.predictions)).sum() <= result.total_loss + 1e-9

@@ -213,3 +213,43 @@ def test_the_command_writes_forecasts_weights_and_a_plot(cli, frame, tmp_path):
     assert set(written.unique_id) == {"'=1+1"}
     assert ran.json["against"]["bound"] == ran.json["regret_bound"]
     assert "proven bound" in (tmp_path / "p.svg").read_text()
+
+
+def test_classes_keep_their_order_and_outcomes_are_their_labels(rng):
+    labels = [str(number) for number in range(12)]
+    frame = pd.DataFrame(rng.dirichlet([1] * 12, 30), columns=[f"m:{label}" for label in labels])
+    outcomes = rng.integers(12, size=30)
+    result = bb.aggregate(frame, outcomes, loss="log")
+    assert result.classes == tuple(labels)
+    assert result.loss == pytest.approx(-np.log(frame.to_numpy()[range(30), outcomes]).mean())
+
+
+def test_outcomes_keys_and_masked_values_are_not_forecasts(frame):
+    named = frame.rename(columns={"y": "actual"}).assign(year=2024)
+    assert bb.aggregate(named, named.actual).experts == ("a", "b")
+    stores = pd.concat(
+        [frame.assign(store=store, item=item) for store in (101, 102) for item in "xy"]
+    )
+    with pytest.raises(bb.InputError, match="--series store --series item"):
+        bb.aggregate(stores)
+    assert list(bb.aggregate(stores, series=["store", "item"]).series)[1] == "101/y"
+    assert bb.aggregate(np.ma.array([[1, 99]], mask=[[0, 1]]), [1]).predictions[0] == 1
+
+
+def test_more_rows_of_the_last_counted_time_are_new(frame, tmp_path):
+    tied = frame[:6].assign(t=[1, 2, 3, 3, 3, 4])
+    for rows in (slice(3), slice(6), slice(3, 4)):
+        result = bb.aggregate(tied[rows], state=tmp_path / "s.json")
+    assert result.total_loss == bb.aggregate(tied).total_loss
+
+
+def test_a_rerun_with_nothing_new_keeps_the_earlier_output(cli, frame, write, tmp_path):
+    arguments = [
+        write("f.csv", frame.to_csv(index=False)),
+        "--state",
+        tmp_path / "s.json",
+        "--output",
+        tmp_path / "o.csv",
+    ]
+    assert [cli("aggregate", *arguments).status for _ in range(2)] == [0, 0]
+    assert len(pd.read_csv(tmp_path / "o.csv")) == 80

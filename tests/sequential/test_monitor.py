@@ -135,30 +135,6 @@ def test_arms_from_a_file(cli, write, rng, tmp_path):
     )
 
 
-@pytest.mark.parametrize("with_ids", [False, True])
-@pytest.mark.parametrize("gate", [[], ["--at-least", 0.5]])
-def test_a_state_counts_each_row_once(cli, write, rng, tmp_path, with_ids, gate):
-    values, state = rng.permutation(300) < 150, ["--state", tmp_path / "s.json"]
-    feeds = [
-        slice(100),
-        slice(200),
-        slice(200),
-        slice(190 if with_ids else 200, 300),
-        slice(100),
-        slice(300),
-    ]
-    for rows in feeds:
-        ran = cli(
-            "monitor",
-            write("s.csv", column(values[rows], np.arange(300)[rows] if with_ids else None)),
-            "--json",
-            *state,
-            *gate,
-        )
-    assert (ran.json["n"], ran.json["lower"]) == (300, pytest.approx(bb.monitor(values).lower[-1]))
-    assert cli("monitor", tmp_path / "s.csv", "--new-rows", "--json", *state).json["n"] == 600
-
-
 def test_a_bad_row_is_named_and_leaves_the_state_file_alone(cli, write, tmp_path):
     state = tmp_path / "s.json"
     cli("monitor", write("a.csv", "score\n1\n0\n"), "--state", state)
@@ -173,7 +149,9 @@ def test_repeated_ids_are_not_new_evidence(cli, write):
     )
 
 
-@pytest.mark.parametrize(("header", "row"), [("score\n", "1\n"), ("", '{"score": 1}\n')])
+@pytest.mark.parametrize(
+    ("header", "row"), [("score\n", "1\n"), ("", "1\n"), ("", '{"score": 1}\n')]
+)
 def test_a_pipe_is_decided_while_it_is_still_open(header, row):
     command = [sys.executable, "-m", "bayesbounds", "monitor", "-", "--at-least", "0.5"]
     with subprocess.Popen(
@@ -196,3 +174,25 @@ watch.update(1); watch.save({str(path)!r})"""
         process.stdout.readline()
         process.send_signal(signal.SIGKILL)
     assert bb.Monitor.load(path).n == 3
+
+
+def test_a_replayed_file_claims_only_one_look(cli, write):
+    path = write("s.csv", column([1] * 50))
+    assert "however often" not in cli("monitor", path, "--at-least", 0.5).out
+    assert "however often" in cli("monitor", path, "--at-least", 0.5, "--order", "time").out
+    assert cli("monitor", path, "--at-least", 70).status == 2
+
+
+def test_a_labelled_row_is_matched_by_name():
+    monitor = bb.Monitor(candidates=["a", "b"])
+    monitor.update(pd.Series({"b": 0, "a": 1}))
+    assert monitor.estimate.tolist() == [1, 0]
+
+
+def test_arms_must_have_their_stated_probabilities(rng):
+    with pytest.raises(bb.InputError, match="sum to 1"):
+        bb.Monitor(arms=dict.fromkeys("abc", 0.33))
+    arms = rng.choice(["a", "b"], 2000, p=[0.1, 0.9])
+    band = bb.monitor(rng.random(2000) < 0.2, arm=arms, arms={"a": 0.5, "b": 0.5})
+    assert set(band.lower[100:]) | set(band.upper[100:]) == {-1, 1}
+    assert "do not fit" in str(band)

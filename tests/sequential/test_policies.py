@@ -96,3 +96,8 @@ def test_edges_give_sound_intervals(fixed):
 def test_a_stated_least_probability_is_checked(log):
     with pytest.raises(bb.InputError, match="below --least-probability"):
         bb.certify_policies(log.reward, log.logged, always(log), least_probability=0.3)
+
+
+def test_a_column_that_cannot_be_a_policy_is_refused(log):
+    with pytest.raises(bb.InputError, match="'feature' cannot be a policy"):
+        bb.certify_policies(log.reward, log.logged, {"feature": np.full(3000, 0.75)})

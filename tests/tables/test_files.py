@@ -56,6 +56,7 @@ VARIANTS = {
     "padded title": "Results,,,\nExported,2024-03-01,,\n,,,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n003", "\n\n,,,\n  \n003") + ",,,\n",
     "spaces and case": CLEAN.replace("example,topic,graded", " Example , TOPIC, graded "),
+    "footnote": CLEAN + "\nSource: our own runs\n",
     "pandas index": FRAME.to_csv(),
     "NA": FRAME.to_csv(index=False, na_rep="n/a"),
     "percent": respelled(graded=[f"{100 * v:g}%" if v == v else "" for v in FRAME.graded]),
@@ -90,6 +91,9 @@ def test_standard_input(cli, monkeypatch):
         ("", "is empty"),
         ("id,a\n", "no examples"),
         ("id,a,b\n1,1,0\n\n2,1\n", "row 4 is ragged"),
+        ('id,a,note\n1,1,"hi\n2,0,x\n3,0,y\n', "row 2: a cell starts with a quote"),
+        ('id\ta\tnote\n1\t1\t"hi\n2\t0\t"ho\n3\t0\ty\n', "row 2: a cell starts with a quote"),
+        ("id,a,b,c,d\n1,0,0,1,0\nid,a,b,d,c\n2,0,0,0,1\n", "row 3"),
         ("id,a,A\n1,1,0\n", "repeated column name"),
         ("q1,1,0\nq2,0,1\n", "no header"),
         ("0.5\n0.7\n", "no header"),
@@ -104,7 +108,7 @@ def test_standard_input(cli, monkeypatch):
         (workbook(ROWS, ROWS), "--sheet"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
     ],
-    ids=lambda value: repr(value)[:24],
+    ids=lambda value: repr(value)[:24] if isinstance(value, str) else "",
 )
 def test_a_fault_is_refused_by_name(write, content, cause):
     with pytest.raises(bb.InputError, match=cause):
@@ -150,9 +154,20 @@ def far_off_cell():
         (VARIANTS["xlsx"], "MOST_DOCUMENT_BYTES", 1000),
         (far_off_cell(), "MOST_SHEET_CELLS", limits.MOST_SHEET_CELLS),
     ],
-    ids=lambda value: repr(value)[:24],
+    ids=lambda value: repr(value)[:24] if isinstance(value, str) else "",
 )
 def test_limits(write, monkeypatch, content, limit, value):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(bb.InputError, match="limit"):
         bb.certify(write("data", content))
+
+
+def test_percent_cells_in_a_workbook_are_not_read_on_a_scale_of_100(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["a"])
+    book.active.append([0.87])
+    book.active["A2"].number_format = "0%"
+    book.save(tmp_path / "a.xlsx")
+    assert bb.certify(tmp_path / "a.xlsx").estimate == 0.87
+    with pytest.raises(bb.InputError, match="percentages"):
+        bb.certify(tmp_path / "a.xlsx", score_range=(0, 100))

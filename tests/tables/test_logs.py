@@ -145,3 +145,19 @@ def test_tracked_tables_are_one_candidate_for_each_run(write, tmp_path):
             json.dumps({"columns": ["example", "score"], "data": data}),
         )
     assert estimates(bb.certify(tmp_path)) == {"second": 1, "first": 0.5}
+
+
+def test_lm_eval_perplexity_rows_are_log_likelihoods(write, tmp_path):
+    for model, value in (("good", -0.5), ("bad", -6)):
+        path = lm_eval_run(write, model, {0: value}, higher=False)
+        for file in path.parent.iterdir():
+            file.write_text(file.read_text().replace('"acc"', '"perplexity"'))
+    assert bb.certify(tmp_path, score_range=(-100, 0)).best == "org/good"
+
+
+def test_a_rerun_of_one_task_among_several_is_refused(write, tmp_path):
+    path = lm_eval_run(write, "a", {0: 1}, task="x")
+    lm_eval_run(write, "a", {0: 1}, task="y")
+    write(path.with_name(path.name.replace("2025", "2026")), path.read_text())
+    with pytest.raises(bb.InputError, match="more often than others"):
+        bb.certify(tmp_path)

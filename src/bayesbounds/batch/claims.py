@@ -15,10 +15,11 @@ from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import failure_probability, prior_weights
 from bayesbounds.core.lemma import divergence
 from bayesbounds.core.rounding import round_down
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.inequalities.methods import METHODS, Question
 from bayesbounds.tables.cells import plain_name
 from bayesbounds.tables.header import check_distinct
+from bayesbounds.wording import listed, quoted
 
 
 class Standing(msgspec.Struct, frozen=True, kw_only=True):

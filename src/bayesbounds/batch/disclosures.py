@@ -5,36 +5,33 @@ import numpy as np
 from bayesbounds.batch.examples import Tally
 from bayesbounds.batch.settings import Settings
 from bayesbounds.batch.sources import Sources
-from bayesbounds.errors import InputError, listed, quoted
-from bayesbounds.reports.numbers import counted
-from bayesbounds.tables.roles import is_descriptive
+from bayesbounds.errors import InputError
+from bayesbounds.wording import applicable, counted, listed, quoted
 
 
 def check_repeats(
     sources: Sources, settings: Settings, names: tuple[str, ...], tally: Tally
 ) -> None:
     """Refuse repeats whose plain average could mislead, unless the user said how to treat them."""
+    if len(names) > 1 and not tally.shared:
+        raise InputError(
+            "No example id appears for two candidates. Spell the ids alike everywhere (7 is not "
+            "7.0 or 007), or name their column with --id."
+        )
     if settings.repeats is not None or not np.any(tally.differing):
         return
-    first = sources.each[0]
-    layout = first.layout
-    if layout.is_anonymous and layout.repeat is None and first.run is None:
-        labels = [
-            c
-            for c in layout.unused
-            if c not in (*layout.ids, first.group, first.by) and not is_descriptive(c)
-        ]
+    if tally.explained:
+        layout = sources.each[0].layout
         remedies = [
-            f"--model {quoted(label)} if that column names the model"
-            for label in labels
-            if label not in settings.ignore
-        ][:2]
+            f"--model {quoted(label)} if that column names the candidate, or add it with --id if "
+            "it is part of the id"
+            for label in layout.labels
+        ]
         remedies += ["--per-file if each file is a candidate"] * (len(sources.each) > 1)
-        if remedies:
-            raise InputError(
-                "Some example ids have several different scores, and no column says whose they "
-                f"are. Pass {', '.join(remedies)}, or --repeats mean if they are repeats."
-            )
+        raise InputError(
+            "Some example ids have several different scores, which may not be repeats. Pass "
+            f"{'; '.join(remedies)}; or --repeats mean if they are repeats."
+        )
     fewest, most, differing = np.broadcast_arrays(tally.fewest, tally.most, tally.differing)
     for at in np.flatnonzero(differing & (fewest < most))[:1]:
         raise InputError(
@@ -68,7 +65,7 @@ def notes(sources: Sources, settings: Settings, tally: Tally, n: int) -> tuple[s
         f"Not candidates: {listed(unused)}.": unused,
     }
     read = dict.fromkeys(note for source in sources.each for note in source.table.notes)
-    return (*read, *(note for note, applies in said.items() if applies))
+    return (*read, *applicable(said))
 
 
 def assumptions(sources: Sources, settings: Settings) -> tuple[str, ...]:
@@ -91,4 +88,4 @@ def assumptions(sources: Sources, settings: Settings) -> tuple[str, ...]:
             settings.variance_bound is not None
         ),
     }
-    return tuple(assumption for assumption, applies in said.items() if applies)
+    return applicable(said)

@@ -34,6 +34,8 @@ class Tally:
         totals: Totals rows left out.
         missing: Missing scores, for each candidate.
         differing: For each candidate, whether the repeats of some example differ.
+        explained: Whether another column, or the file, tells some example's repeats apart.
+        shared: Whether any example has rows for two candidates.
         fewest, most: For each candidate, the least and greatest number of rows of an example.
         ids: Hashes of the ids, where they are still to be checked for repeats.
     """
@@ -45,6 +47,8 @@ class Tally:
     totals: int = 0
     missing: Ints | int = 0
     differing: Flags | bool = False
+    explained: bool = False
+    shared: bool = False
     fewest: Floats | float = np.inf
     most: Floats | float = 0.0
     ids: list[Hashes] = field(default_factory=list)
@@ -58,6 +62,8 @@ class Tally:
             self.totals + other.totals,
             self.missing + other.missing,
             self.differing | other.differing,
+            self.explained or other.explained,
+            self.shared or other.shared,
             np.minimum(self.fewest, other.fewest),
             np.maximum(self.most, other.most),
             self.ids + other.ids,

@@ -63,6 +63,7 @@ def plan(
     ignore: str | list[str] | None = None,
     repeats: str | None = None,
     skip_unscored: bool = False,
+    per_file: bool = False,
     **reading: Any,
 ) -> Plan:
     """Estimate how many examples bring `certify`'s bound within `margin` of the observed score.
@@ -99,6 +100,7 @@ def plan(
             ignore=as_names(ignore),
             repeats=repeats,
             skip_unscored=skip_unscored,
+            per_file=per_file,
             reading=ReadOptions(**reading),
         )
         with summarised(pilot, settings) as (_, claims):
@@ -108,14 +110,21 @@ def plan(
         scale, count, rows = field.settings.bound_scale, count or len(field.competing), sample.n
         moments = sample.sums[:, winner] / sample.n
     alpha = failure_probability(confidence) / count / (1 + two_sided)
+    sides = [moments, _mirrored(moments)][: 1 + two_sided]
     return Plan(
-        n=_examples_needed(moments, alpha, wanted / scale.span),
+        n=max(_examples_needed(side, alpha, wanted / scale.span) for side in sides),
         margin=wanted,
         estimate=float(scale.from_unit(moments[1])),
         candidates=count,
         confidence=confidence,
         pilot=rows,
     )
+
+
+def _mirrored(moments: Floats) -> Floats:
+    """The raw moments of 1 − x."""
+    signs = [[(-1) ** j * math.comb(k, j) for j in range(POWERS)] for k in range(POWERS)]
+    return np.asarray(np.maximum(np.array(signs) @ moments, 0))
 
 
 def _examples_needed(moments: Floats, alpha: float, margin: float) -> int:

@@ -24,12 +24,15 @@ from bayesbounds.cluster import map_tasks
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.errors import InputError
+from bayesbounds.tables.arrow import categories, hash_text
+from bayesbounds.tables.cells import plain_name
 from bayesbounds.tables.header import check_distinct
 from bayesbounds.tables.limits import check_columns
+from bayesbounds.tables.roles import ATTEMPT_NAMES
 from bayesbounds.tables.table import Batch
 
 # The keys beside each row. A unit is a group if there are groups, and otherwise an example.
-_UNIT, _EXAMPLE, _LABEL, _SLICE, _MODEL, _CELLS, _EPOCH, _POSITION = range(8)
+_UNIT, _EXAMPLE, _LABEL, _SLICE, _MODEL, _CELLS, _OTHER, _EPOCH, _POSITION = range(9)
 _MOST_DENSE_CELLS = 30_000_000
 
 
@@ -47,7 +50,9 @@ class RegroupedExamples(Examples):
     """Reads the sources once, setting rows aside by id; each `fold` reunites them."""
 
     def __init__(self, sources: Sources, settings: Settings, folder: Path) -> None:
-        read = partial(_read, folder, spill.PART_BYTES / sources.count, sources.is_wide)
+        read = partial(
+            _read, folder, spill.PART_BYTES / sources.count, sources.is_wide, sources.frame is None
+        )
         found = list(sources.map(read))
         models = sorted({name for part in found for name in part.models})
         check_columns("The table of candidates", len(models))
@@ -64,13 +69,13 @@ class RegroupedExamples(Examples):
         return add_up(map_tasks(task, spill.parts(self._runs), self._scheduler))
 
 
-def _read(folder: Path, memory: float, is_wide: bool, source: Source) -> _Found:
+def _read(folder: Path, memory: float, is_wide: bool, by_file: bool, source: Source) -> _Found:
     found, keys = _Found(), column_keys(source.request.numbers)
 
     def prepare(batch: Batch) -> tuple[Batch, Rows]:
         batch.check_scores(source.scale)
         found.slices.update(names_by_hash(batch, source.by))
-        labels = _labels(source, batch)
+        labels = _labels(source, batch, by_file)
         if is_wide:
             labels[:, _CELLS] = cell_sums(batch.numbers, keys)
             return batch, Rows(labels, np.ascontiguousarray(source.scale.to_unit(batch.numbers)))
@@ -97,17 +102,19 @@ def _read(folder: Path, memory: float, is_wide: bool, source: Source) -> _Found:
     return found
 
 
-def _labels(source: Source, batch: Batch) -> Hashes:
+def _labels(source: Source, batch: Batch, by_file: bool) -> Hashes:
     labels = np.zeros((len(batch), _POSITION + 1), np.uint64)
     example = batch.hashes([source.group, *source.layout.ids])
     labels[:, _EXAMPLE] = example
     labels[:, _UNIT] = example if source.group is None else batch.hashes([source.group])
     labels[:, _SLICE] = batch.hashes([source.by])
     labels[:, _LABEL] = example + mix(labels[:, _SLICE])
-    if source.layout.repeat is not None:
-        from bayesbounds.tables.arrow import categories
-
-        epochs, codes = categories(batch.text[source.layout.repeat])
+    for column in source.layout.labels if source.layout.ids else ():
+        labels[:, _OTHER] = mix(labels[:, _OTHER] + hash_text(batch.text[column]))
+    if source.layout.is_anonymous and source.layout.repeat is None:
+        labels[:, _OTHER] += np.uint64(source.number * by_file)
+    if plain_name(source.layout.repeat or "") in ATTEMPT_NAMES:
+        epochs, codes = categories(batch.text[str(source.layout.repeat)])
         numbers = [float(e) if e.replace(".", "", 1).isdecimal() else np.inf for e in epochs]
         labels[:, _EPOCH] = np.array(numbers).view(np.uint64)[codes]
     return labels
@@ -116,8 +123,6 @@ def _labels(source: Source, batch: Batch) -> Hashes:
 def _models(source: Source, batch: Batch) -> tuple[list[str], Ints]:
     """The candidates in a batch, and whose each cell is, row by row."""
     if source.layout.model is not None:
-        from bayesbounds.tables.arrow import categories
-
         return categories(batch.filled(source.layout.model))
     names = list(batch.columns) if source.run is None else [source.run]
     return names, np.tile(np.arange(len(names)), len(batch))
@@ -156,6 +161,7 @@ def _reduce(settings: Settings, model_keys: Hashes | None, rows: Rows) -> tuple[
         missing = _segment_sums(absent.astype(float), cells) if absent.any() else 0 * sums
 
     tally = Tally(int(digests.sum()), differing=np.asarray(differs.any(axis=0)))
+    tally.explained = bool(np.any(_changes(keys[:, _OTHER]) & ~new_cell))
     if model_keys is not None:
         column = _positions(model_keys, keys[:, _MODEL])
         tally.differing = np.bincount(column, differs[:, 0], len(model_keys)) > 0
@@ -171,6 +177,7 @@ def _reduce(settings: Settings, model_keys: Hashes | None, rows: Rows) -> tuple[
         np.fmin.reduce(counts, axis=0, initial=np.inf),
         np.fmax.reduce(counts, axis=0, initial=0),
     )
+    tally.shared = model_keys is None or len(cells) > len(examples)
     tally.repeated = int((counts > 1).any(axis=1).sum())
 
     low = sums / used

@@ -20,11 +20,12 @@ from bayesbounds.certificate import Candidate, Selection
 from bayesbounds.core.checks import Weights, as_names, number, plain_weights, whole_number
 from bayesbounds.core.digest import spell_digest
 from bayesbounds.core.scale import Scale
-from bayesbounds.errors import InputError, listed
+from bayesbounds.errors import InputError
 from bayesbounds.reports import scores as reports
 from bayesbounds.reports.layout import Report
 from bayesbounds.storage import PathLike
 from bayesbounds.tables.options import ReadOptions
+from bayesbounds.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -132,9 +133,9 @@ def certify(
         against_all=bool(against_all),
         variance_bound=variance_bound,
         id=as_names(id),
-        model=model,
-        group=group,
-        by=by,
+        model=None if model is None else str(model),
+        group=None if group is None else str(group),
+        by=None if by is None else str(by),
         ignore=as_names(ignore),
         exclude=as_names(exclude),
         tried=None if tried is None else whole_number("tried", tried, 1),
@@ -221,7 +222,7 @@ def _claims(examples: Examples, sources: Sources, settings: Settings) -> Claims:
 
 def _starts_with_repeats(sources: Sources) -> bool:
     first = sources.each[0]
-    ids = list(zip(*(first.table.head[column] for column in first.layout.ids), strict=True))
+    ids = list(zip(*(first.table.head[column] for column in first.layout.ids), strict=False))
     return len(set(ids)) < len(ids)
 
 

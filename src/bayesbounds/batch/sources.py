@@ -12,10 +12,11 @@ from msgspec import structs
 from bayesbounds.batch.settings import Settings
 from bayesbounds.cluster import map_partitions, map_tasks
 from bayesbounds.core.scale import Scale
-from bayesbounds.errors import InputError, listed
+from bayesbounds.errors import InputError
 from bayesbounds.tables.layout import Layout, check_direction, score_layout
 from bayesbounds.tables.opening import is_dask_frame, open_table, open_tables
 from bayesbounds.tables.table import Batch, Request, Table
+from bayesbounds.wording import listed
 
 _Result = TypeVar("_Result")
 Progress: TypeAlias = Callable[[float], None]
@@ -38,10 +39,11 @@ class Source:
     def request(self) -> Request:
         layout = self.layout
         text = (*layout.ids, layout.model, layout.repeat, self.group, self.by)
+        labels = layout.labels if layout.ids else ()
         scores = layout.scores if self.table.is_array else tuple(sorted(layout.scores))
         return Request(
             scores,
-            tuple(dict.fromkeys(column for column in text if column is not None)),
+            tuple(dict.fromkeys(filter(None, (*text, *labels)))),
             label=next(iter(layout.ids), None),
             keep_empty=not any(text),
             percent_of=self.scale.percent_of,
@@ -105,6 +107,10 @@ def open_sources(
         and all(t.is_run and set(t.columns) == set(tables[0].columns) for t in tables)
     )
     roles = [_roles(table, settings, one_run_each) for table in tables]
+    if settings.per_file and any(layout.model for layout, _, _ in roles):
+        raise InputError(
+            "--per-file names candidates by file; --ignore the column that names models."
+        )
     direction = _direction(tables, [layout for layout, _, _ in roles], settings)
     settings = structs.replace(settings, lower_is_better=direction)
     runs = _run_names([table.name for table in tables]) if one_run_each else [None] * len(tables)
@@ -140,7 +146,10 @@ def _direction(tables: list[Table], layouts: list[Layout], settings: Settings) -
         return settings.lower_is_better
     stated = [table.lower_is_better for table in tables if table.lower_is_better is not None]
     if not stated:
-        check_direction([column for layout in layouts for column in layout.scores])
+        metrics = [
+            cell for t in tables for column in t.named(["metric"]) for cell in set(t.head[column])
+        ]
+        check_direction([column for layout in layouts for column in layout.scores] + metrics)
     return any(stated)
 
 

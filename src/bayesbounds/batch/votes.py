@@ -1,6 +1,6 @@
 """`certify_vote`: a bound on the error of a weighted vote."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,14 @@ import numpy as np
 
 from bayesbounds.certificate import Certificate
 from bayesbounds.core.arrays import Flags, Floats
-from bayesbounds.core.checks import Weights, distribution, failure_probability, one_of, within
+from bayesbounds.core.checks import (
+    Weights,
+    as_names,
+    distribution,
+    failure_probability,
+    one_of,
+    within,
+)
 from bayesbounds.core.digest import column_keys, digest_rows, mix, spell_digest
 from bayesbounds.core.lemma import divergence
 from bayesbounds.errors import InputError
@@ -17,6 +24,7 @@ from bayesbounds.inequalities.posteriors import best_kl_posterior
 from bayesbounds.inequalities.tandem import best_tandem_weights, first_order_bound, tandem_bound
 from bayesbounds.reports.error_rates import describe_vote
 from bayesbounds.reports.layout import Report
+from bayesbounds.wording import applicable
 
 MOST_VOTERS = 10_000
 _METHODS = ("first-order", "tandem")
@@ -87,6 +95,10 @@ def certify_vote(
     >>> round(certify_vote(truth[:, None] ^ wrong, truth).bound, 2)
     0.13
     """
+    voters = getattr(predictions, "column_names", getattr(predictions, "columns", None))
+    if isinstance(predictions, Mapping):
+        voters = list(predictions)
+        predictions = np.moveaxis(_as_array("predictions", list(predictions.values())), 0, 1)
     votes, truth = _as_array("predictions", predictions), _as_array("labels", labels)
     if (
         votes.ndim not in (2, 3)
@@ -97,14 +109,7 @@ def certify_vote(
             "predictions must be rows × voters (× classes), with one label for each row; got "
             f"shapes {votes.shape} and {truth.shape}."
         )
-    names = tuple(
-        map(
-            str,
-            getattr(
-                predictions, "column_names", getattr(predictions, "columns", range(votes.shape[1]))
-            ),
-        )
-    )
+    names = as_names(range(votes.shape[1]) if voters is None else voters)
     mask = np.broadcast_to(True, votes.shape[:2]) if out_of_bag is None else np.asarray(out_of_bag)
     if mask.shape != votes.shape[:2] or (mask.dtype != bool and not np.isin(mask, (0, 1)).all()):
         raise InputError(
@@ -180,7 +185,7 @@ def certify_losses(
         weights=dict(zip(names, weights.tolist(), strict=True)),
         kl=float(divergence(weights, np.full(len(names), 1 / len(names)))),
         assumptions=(assumption,),
-        notes=tuple(note for note, applies in said.items() if applies),
+        notes=applicable(said),
         digest=spell_digest(tally.digest),
         bounds=bounds,
         constant=constant,

@@ -19,7 +19,7 @@ def aggregate(
     rule: str = "auto",
     delay: int = 0,
     time: str | None = None,
-    series: str | None = None,
+    series: list[str] | None = None,
     ignore: o.Ignore = None,
     prior: o.Prior = None,
     against: list[str] | None = None,
@@ -53,6 +53,7 @@ def aggregate(
         delay: How many more rounds are forecast before a round's outcome is known.
         time: The column that orders the rows; by default, one named like a time.
         series: The column whose values each get their own weights; by default unique_id.
+            Repeatable.
         against: Also report the regret against these weights, as NAME=WEIGHT,…
         best_mixture: Find the best fixed mixture in hindsight, even for a large table.
         quantile: For the pinball loss; by default 0.5.
@@ -95,9 +96,9 @@ def aggregate(
     pair = None if rival is None else result.regret_against(rival)
     if best_mixture:
         _ = result.best_mixtures
-    if output is not None:
+    if output is not None and (len(result.weights) or not output.exists()):
         result.write(output)
-    if plot is not None:
+    if plot is not None and len(result.weights):
         result.plot(plot)
     if state is not None:  # Last: once it is saved, these rows are not issued again.
         result.state.save(state)

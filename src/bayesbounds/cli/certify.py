@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Literal
 
 from bayesbounds.cli import options as o
-from bayesbounds.cli.running import check_gates, check_outputs, conclude, progress_bar
+from bayesbounds.cli.running import check_outputs, conclude, progress_bar
 
 Method = Literal["exact-tail", "betting", "pac-bayes-kl", "pac-bayes-azuma", "pac-bayes-bernstein"]
 
@@ -32,7 +32,7 @@ def certify(
     ignore: o.Ignore = None,
     repeats: o.Repeats = None,
     skip_unscored: o.SkipUnscored = False,
-    per_file: bool = False,
+    per_file: o.PerFile = False,
     at_least: o.AtLeast = None,
     at_most: o.AtMost = None,
     json: o.Json = False,
@@ -56,11 +56,9 @@ def certify(
         by: Also bound each slice of this column.
         exclude: A candidate that may not win but still counts in the choice; repeatable.
         tried: How many candidates were tried in all, with those not in the file.
-        per_file: Take each file as one candidate.
     """
     from bayesbounds.batch import scores
 
-    check_gates(at_least, at_most)
     check_outputs([file, *more], output, plot=plot)
     with progress_bar() as progress:
         result = scores.certify(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from bayesbounds.cli import options as o
-from bayesbounds.cli.running import check_gates, check_outputs, show
+from bayesbounds.cli.running import check_outputs, show
 
 _STATUS = {None: o.DONE, "met": o.DONE, "refuted": o.NOT_MET, "undecided": o.UNDECIDED}
 
@@ -50,15 +50,15 @@ def monitor(
         column: Watch only this column, chosen beforehand; repeatable.
         mixture: Watch the best random draw among the candidates.
         arm: For a randomised test, the column that names each row's arm.
-        arms: Each arm's known probability, as control=0.5,new=0.5. The first is the baseline.
+        arms: Each arm's known probability, as control=0.5,new=1/2. The first is the baseline.
         order: How a gate goes through a finished file. A pipe is always taken as it comes.
         seed: The seed of the random order. Fix it beforehand.
         missing: Refuse a missing score, or count it against each end.
     """
     from bayesbounds.core.checks import as_names, whole_number
-    from bayesbounds.sequential.watching import Gate, Source, Watch
+    from bayesbounds.sequential.feeds import Source
+    from bayesbounds.sequential.watching import Gate, Watch
 
-    check_gates(at_least, at_most)
     check_outputs([file], state, plot=plot)
     source = Source(file, as_names(column), arm, as_names(id), as_names(ignore), reading)
     options = {
@@ -82,16 +82,16 @@ def monitor(
             display,
         )
         final = watch.run(source, options)
-    if plot is not None:
-        watch.band().plot(plot)
+    if plot is not None and (band := watch.band()) is not None:
+        band.plot(plot)
     show(final, json)
     return _STATUS[final.decision]
 
 
 @contextmanager
-def _live_display() -> Iterator[Callable[[object], None] | None]:
+def _live_display() -> Iterator[Callable[[object], None]]:
     if not sys.stderr.isatty():
-        yield None
+        yield lambda _: None
         return
     from rich.console import Console
     from rich.live import Live

@@ -1,13 +1,15 @@
 """Options that the commands share. It imports nothing heavy, to keep help quick."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from bayesbounds.errors import InputError, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables.options import ReadOptions
+from bayesbounds.wording import quoted
 
 AS_FOUND = ReadOptions()
 DONE, NOT_MET, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
@@ -56,6 +58,7 @@ State = Annotated[
 NewRows = Annotated[
     bool, Parameter(help="Count every row, even if the state seems to have seen it.")
 ]
+PerFile = Annotated[bool, Parameter(help="Take each file as one candidate.")]
 Scheduler = Annotated[str | None, Parameter(help="Run on the Dask cluster at this address.")]
 
 
@@ -71,7 +74,7 @@ def named_weights(option: str, entries: Sequence[str] | None) -> dict[str, float
                 raise InputError(
                     f"{option} takes NAME=WEIGHT, once for each name; got {quoted(pair)}."
                 )
-            weights[name] = float(weight)
+            weights[name] = float(Fraction(weight))
     return weights
 
 
@@ -81,7 +84,7 @@ def _all_pairs(entry: str) -> bool:
 
 def _is_number(text: str) -> bool:
     try:
-        float(text)
-    except ValueError:
+        float(Fraction(text))
+    except (ValueError, ArithmeticError):
         return False
     return True

@@ -22,6 +22,7 @@ def plan(
     ignore: o.Ignore = None,
     repeats: o.Repeats = None,
     skip_unscored: o.SkipUnscored = False,
+    per_file: o.PerFile = False,
     json: o.Json = False,
     reading: o.Reading = o.AS_FOUND,
 ) -> int:
@@ -53,6 +54,7 @@ def plan(
         ignore=ignore,
         repeats=repeats,
         skip_unscored=skip_unscored,
+        per_file=per_file,
         **asdict(reading),
     )
     show(result, json)

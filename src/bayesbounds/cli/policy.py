@@ -3,7 +3,7 @@
 from typing import Literal
 
 from bayesbounds.cli import options as o
-from bayesbounds.cli.running import check_gates, check_outputs, conclude
+from bayesbounds.cli.running import check_outputs, conclude
 
 
 def policy(
@@ -55,7 +55,6 @@ def policy(
     from bayesbounds.sequential.decisions import Settings
     from bayesbounds.sequential.policies import certify_log
 
-    check_gates(at_least, at_most)
     check_outputs([file], output)
     settings = Settings(
         confidence=confidence,

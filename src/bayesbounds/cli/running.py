@@ -61,19 +61,13 @@ def show(result: object, as_json: bool) -> None:
     print(to_json(result) if as_json else result)
 
 
-def check_gates(at_least: float | None, at_most: float | None) -> None:
-    from bayesbounds.core.checks import number
-
-    for name, level in (("--at-least", at_least), ("--at-most", at_most)):
-        number(name, level or 0, -1e300, 1e300)
-    if at_least is not None and at_most is not None and at_least > at_most:
-        raise InputError("--at-least is above --at-most, so no value could meet both.")
-
-
 def conclude(
     result: Any, as_json: bool, output: Path | None, at_least: float | None, at_most: float | None
 ) -> int:
     """Save and print a certificate, and return the exit status that the gates give it."""
+    from bayesbounds.core.scale import check_levels
+
+    check_levels(at_least, at_most, result.settings.bound_scale)
     gates = []
     for name, level, end, sign in (
         ("least", at_least, result.lower, 1),

@@ -8,16 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesbounds.core.arrays import Floats
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.errors import InputError
+from bayesbounds.wording import listed, quoted
 
 Weights: TypeAlias = Mapping[str, float] | ArrayLike
 
 
 def as_floats(name: str, value: ArrayLike) -> Floats:
-    """The value as an array of floats."""
+    """The value as an array of floats, with NaN for what is masked."""
     try:
         if np.iscomplexobj(value):
             raise TypeError("it is complex")
+        if type(value).__name__ == "MaskedArray":
+            return np.asarray(np.ma.filled(np.ma.asarray(value, np.float64), np.nan))
         return np.asarray(value, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be real numbers: {error}.") from None

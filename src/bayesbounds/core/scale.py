@@ -85,3 +85,12 @@ class Scale:
         step = self.best - self.worst
         margin = math.copysign(8 * EPSILON * (abs(self.worst) + abs(self.best)), step)
         return self.worst - margin, step, self.low, self.high
+
+
+def check_levels(at_least: float | None, at_most: float | None, scale: Scale) -> None:
+    """Refuse a gate that no data could settle, such as 90 meant as 90% on a scale up to 1."""
+    for name, level in (("--at-least", at_least), ("--at-most", at_most)):
+        if level is not None:
+            within(f"{name} (in the scores' own units)", level, scale.low, scale.high)
+    if at_least is not None and at_most is not None and at_least > at_most:
+        raise InputError("--at-least is above --at-most, so no value could meet both.")

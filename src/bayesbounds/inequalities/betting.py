@@ -67,7 +67,7 @@ def mixture_bound(wealth: Floats, n: int, stake: Floats) -> tuple[float, Floats]
     """
     work = np.empty((5, wealth.size))
     bound = _root(wealth, n, stake, 0, len(wealth), work)
-    shares = work[2].reshape(wealth.shape).sum(axis=1)
+    shares = work[2].reshape(wealth.shape).sum(axis=1) * np.isfinite(stake[:, 0])
     return bound, shares / math.fsum(shares)
 
 

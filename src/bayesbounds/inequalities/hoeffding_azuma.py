@@ -93,7 +93,7 @@ def _on_grid(total: Floats, kl: Floats, confidence: Floats, log_ratio: Floats) -
         return np.asarray((budget + index * _LN2) / rate + rate)
 
     # With y = 2 i ln c, the derivative vanishes where e^y = offset + slope × y.
-    offset, slope = (budget - _LN2 / log_ratio) / confidence, _LN2 / (2 * confidence)
+    offset, slope = (budget - _LN2 / log_ratio) / confidence, _LN2 / (2 * log_ratio * confidence)
     y = np.log(offset + 60 * slope)
     for _ in range(4):
         line = offset + slope * y

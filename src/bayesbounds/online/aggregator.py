@@ -10,7 +10,7 @@ from msgspec import structs
 from bayesbounds import storage
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import Weights, as_floats, whole_number
-from bayesbounds.errors import InputError, listed
+from bayesbounds.errors import InputError
 from bayesbounds.online.arguments import (
     blended,
     check_outcomes,
@@ -25,6 +25,8 @@ from bayesbounds.online.settings import CUSTOM
 from bayesbounds.online.state import AggregatorState, SeriesState
 from bayesbounds.reports import aggregation as reports
 from bayesbounds.reports.layout import Displayed, Report
+from bayesbounds.tables.opening import is_frame
+from bayesbounds.wording import listed
 
 _NO_OUTCOME = np.full(1, np.nan)
 _NOT_GIVEN: Any = object()
@@ -93,8 +95,9 @@ class Aggregator(Displayed):
         else:
             self._step(learner, _NO_OUTCOME)
             self._unanswered = 1
-        if self._plain_width > 0 and (blend := float(self._flat.dot(self._flat_weights))) == blend:
-            return min(blend, self._most)
+        blend = float(self._flat.dot(self._flat_weights))
+        if self._plain_width > 0 and blend < self._most:
+            return blend
         result = blended(self._weights, self._round, self.settings.loss)[0]
         return result if result.ndim else float(result)
 
@@ -226,7 +229,7 @@ class Aggregator(Displayed):
         )
         self._plain_width = count if learner.classes == 1 else -1
         self._is_wrong = outcome_rule(self.settings.loss, learner.classes)[0]
-        self._most = 1.0 if self.settings.loss in ("log", "brier") else math.inf
+        self._most = 0.999 if self.settings.loss in ("log", "brier") else math.inf
 
     def _started(self) -> Learner:
         if self._learner is None:
@@ -245,6 +248,8 @@ class Aggregator(Displayed):
             except (TypeError, ValueError):
                 pass
         names = None if self._learner is None else self._learner.experts
+        if is_frame(forecasts) and len(forecasts) == 1 and not hasattr(forecasts, "items"):
+            forecasts = dict(zip(forecasts.columns, np.asarray(forecasts)[0], strict=True))
         if hasattr(forecasts, "items"):
             by_name = {str(name): value for name, value in forecasts.items()}
             names = names or tuple(by_name)

@@ -88,4 +88,7 @@ def blended(weights: Floats, forecasts: Floats, loss: str) -> Floats:
         return (
             blended(weights, np.nan_to_num(forecasts), loss) if np.isnan(forecasts).any() else blend
         )
+    if loss == "log" and blend.ndim == 1:  # Near 1, rounding up could make the loss infinite.
+        against = np.einsum("tk,tk->t", weights, 1 - forecasts[:, 0])
+        blend = np.where(against < 1e-3, np.nextafter(1 - against, 1 - np.sign(against)), blend)
     return np.asarray(np.minimum(blend, 1) if loss in ("log", "brier") else blend)

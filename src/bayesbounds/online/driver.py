@@ -17,8 +17,8 @@ from bayesbounds.online.round import (
     FIRST_VECTOR,
     LOSS,
     MAGNITUDE,
-    MISSED_ALLOWANCE,
     MISSED_ROUNDS,
+    PEAK,
     PRIOR,
     REGRET,
     ROUNDS,
@@ -96,7 +96,7 @@ def build_loop(rule: Any, scorer: Any) -> Callable[..., tuple[int, int]]:
             magnitude = abs(now.blend_losses[0]) + abs(now.slopes[0] * now.centres[0])
             charged = rule.learn(now, prior, memory, notes)
             allowance = now.issued_losses[0] - charged + bend
-            _record(now, terms, vectors, scalars, allowance, magnitude, speakers)
+            _record(now, terms, vectors, scalars, allowance, magnitude + abs(charged), speakers)
         return FINE, 0
 
     return loop
@@ -146,13 +146,14 @@ def _record(
     scalars[ROUNDS] += 1
     scalars[TOTAL] += loss
     scalars[AVERAGE] += now.issued_losses[len(now.issued_losses) - 1]
-    scalars[ALLOWANCE] += allowance
     scalars[MAGNITUDE] += magnitude + abs(loss)
+    scalars[PEAK] = max(scalars[PEAK], abs(loss) + abs(allowance))
     for k in range(len(totals)):
         totals[k] += now.losses[k]
         regrets[k] += now.present[k] * (loss - now.losses[k])
+    for k in range(len(totals) if allowance else 0):
+        vectors[ALLOWANCE, k] += now.present[k] * allowance
     for k in range(len(totals) if speakers < len(totals) else 0):
-        vectors[MISSED_ALLOWANCE, k] += (1 - now.present[k]) * allowance
         vectors[MISSED_ROUNDS, k] += 1 - now.present[k]
     for k in range(len(totals) if terms[KIND] == LOG else 0):
         if now.losses[k] >= RUIN:

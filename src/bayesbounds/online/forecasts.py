@@ -1,24 +1,27 @@
 """From a table or arrays to forecasts, outcomes, times and series."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
 
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import as_floats
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.core.digest import mix
+from bayesbounds.errors import InputError
 from bayesbounds.online.settings import Settings
 from bayesbounds.tables import roles
 from bayesbounds.tables.arrays import ArrayTable
-from bayesbounds.tables.cells import is_missing, plain_name
+from bayesbounds.tables.cells import as_text, is_missing, plain_name
 from bayesbounds.tables.header import check_distinct
 from bayesbounds.tables.layout import number_columns
 from bayesbounds.tables.opening import open_table
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Batch, Request, Table
+from bayesbounds.wording import listed, quoted
 
 _SERIES_NAMES = ("unique_id", "series", "series_id")
 _CYCLIC_NAMES = ("day", "week", "month")
@@ -32,7 +35,7 @@ class Columns:
 
     outcomes: Any
     time: str | None
-    series: str | None
+    series: tuple[str, ...]
     ignore: tuple[str, ...]
     reading: ReadOptions
 
@@ -67,9 +70,12 @@ class Forecasts:
 
 
 def read_forecasts(source: Any, columns: Columns, settings: Settings) -> Forecasts:
-    if isinstance(source, np.ndarray | list) and len(source) and np.ndim(source[0]) == 2:
-        cube = as_floats("forecasts", source)
+    members = list(source.values()) if isinstance(source, dict) else source
+    if isinstance(members, np.ndarray | list) and len(members) and np.ndim(members[0]) == 2:
+        cube = as_floats("forecasts", members)
+        cube = cube if members is source else cube.swapaxes(0, 1)
         experts, classes = (tuple(map(str, range(count))) for count in cube.shape[1:])
+        experts = experts if members is source else tuple(map(str, source))
         read = _from_array(cube.transpose(0, 2, 1), experts, classes * (len(classes) > 1))
     else:
         table = open_table(source, "forecasts", columns.reading)
@@ -84,7 +90,12 @@ def read_forecasts(source: Any, columns: Columns, settings: Settings) -> Forecas
     elif not len(read.outcomes):
         if columns.outcomes is None or isinstance(columns.outcomes, str):
             raise InputError('Give the outcomes. For a table of losses, pass loss="given".')
-        read.outcomes = as_floats("outcomes", columns.outcomes)
+        given = np.asarray(columns.outcomes)
+        if read.classes and (given.dtype.kind in "OUS" or read.classes[0].isdecimal()):
+            cells = [as_text(int(v) if isinstance(v, bool) else v) for v in given.ravel().tolist()]
+            read.outcomes = _class_numbers(cells, read.classes, "outcomes, row {}".format)
+        else:
+            read.outcomes = as_floats("outcomes", columns.outcomes)
         if read.outcomes.shape not in ((len(read.values),), (len(read.values), 1)):
             raise InputError(
                 f"There are {len(read.values):,} rows of forecasts, but outcomes has shape "
@@ -113,10 +124,13 @@ def _from_table(table: Table, columns: Columns, settings: Settings) -> Forecasts
                 f"{listed(table.columns)}. For a table of losses, pass --loss given."
             )
         outcome = table.named(["y"])[0]
-    taken.add(outcome or "")
-    series = _column(table, columns.series, "--series", table.named(_SERIES_NAMES), taken)
-    cutoff = _column(table, None, "", table.named(["cutoff"]), taken)
-    time = _column(table, columns.time, "--time", _time_columns(table), taken)
+    series = [table.find(name, "--series") for name in columns.series]
+    series = series or [c for c in table.named(_SERIES_NAMES) if c not in taken][:1]
+    taken |= {outcome or str(getattr(columns.outcomes, "name", "")), *series}
+    cutoff = next((c for c in table.named(["cutoff"]) if c not in taken), None)
+    usual = (c for c in _time_columns(table) if c not in taken and c != cutoff)
+    time = next(usual, None) if columns.time is None else table.find(columns.time, "--time")
+    taken |= {cutoff or "", time or ""}
     if cutoff is not None and (time is None or settings.delay):
         raise InputError(
             "A table with a cutoff column needs a time column, and sets its own delays."
@@ -128,44 +142,32 @@ def _from_table(table: Table, columns: Columns, settings: Settings) -> Forecasts
         numbers = [f"{expert}:{label}" for label in classes for expert in experts]
     used = {*numbers, outcome}
     spare = [c for c in table.columns if c not in taken and c not in used]
-    keys = [c for c in spare if not table.holds_numbers(c) or plain_name(c).endswith("id")][:4]
-    labels = [*filter(None, (series, time, cutoff))]
-    as_number, as_text = ([], [outcome]) if classes else ([outcome], [])
-    text = (*labels, *filter(None, as_text), *(keys if time and not series else ()))
-    batch = table.read(Request((*numbers, *filter(None, as_number)), text, label=time))
+    keys = [c for c in spare if plain_name(c) not in (*roles.TIME_NAMES, *roles.CALENDAR_NAMES)][:6]
+    labels = [*series, *filter(None, (time, cutoff))]
+    text = [*labels, *(keys if time and not series else ())]
+    if outcome is not None:
+        (text if classes else numbers).append(outcome)
+    batch = table.read(Request(tuple(numbers), tuple(text), label=time))
 
-    values = batch.numbers[:, : len(numbers)].reshape(
-        len(batch), max(len(classes), 1), len(experts)
-    )
+    depth = max(len(classes), 1)
+    values = batch.numbers[:, : depth * len(experts)].reshape(len(batch), depth, len(experts))
     read = Forecasts(table.name, values, np.empty(0), experts, classes, batch.place)
     if outcome is not None:
         read.outcome_name = outcome
-        read.outcomes = _class_numbers(batch, outcome, classes) if classes else batch.numbers[:, -1]
+        read.outcomes = batch.numbers[:, -1]
+        if classes:
+            cells = batch.text[outcome].to_pylist()
+            read.outcomes = _class_numbers(cells, classes, lambda row: batch.place(row, outcome))
     read.labels = {name: batch.text[name] for name in labels}
     _add_times(read, batch, time, cutoff, columns.reading.date_order)
-    if series is not None:
-        from bayesbounds.tables.arrow import categories
-
-        read.series_names, read.series = categories(batch.filled(series))
-        check_distinct("series", read.series_names)
+    if series:
+        read.series_names, read.series = _series_of(batch, series)
     elif read.times is not None:
         _check_one_series(read, batch, keys)
     unused = [c for c in table.columns if c not in used]
     read.notes = [*table.notes, *[f"Not experts: {listed(unused)}."] * bool(unused)]
     read.notes += [f"Totals rows left out: {batch.totals:,}."] * bool(batch.totals)
     return read
-
-
-def _column(
-    table: Table, name: str | None, option: str, usual: list[str], taken: set[str]
-) -> str | None:
-    column = (
-        next((c for c in usual if c not in taken), None)
-        if name is None
-        else table.find(name, option)
-    )
-    taken.add(column or "")
-    return column
 
 
 def _time_columns(table: Table) -> list[str]:
@@ -183,25 +185,24 @@ def _experts_and_classes(
     if settings.loss not in ("log", "brier") or not all(":" in column for column in columns):
         return tuple(columns), ()
     pairs = [column.rpartition(":") for column in columns]
-    experts, classes = dict.fromkeys(p[0] for p in pairs), sorted({p[2] for p in pairs})
+    experts, classes = (dict.fromkeys(pair[part] for pair in pairs) for part in (0, 2))
     is_full = len(experts) * len(classes) == len(columns) and len(classes) > 1
     return (tuple(experts), tuple(classes)) if is_full else (tuple(columns), ())
 
 
-def _class_numbers(batch: Batch, column: str, classes: tuple[str, ...]) -> Floats:
-    from bayesbounds.tables.arrow import categories
-
-    labels, rows = categories(batch.text[column])
-    numbers = np.full(len(labels), np.nan)
-    for index, label in enumerate(labels):
-        if (known := label if label in classes else label.removesuffix(".0")) in classes:
-            numbers[index] = classes.index(known)
-        elif not is_missing(label):
-            place = batch.place(int(np.argmax(rows == index)), column)
+def _class_numbers(
+    cells: Sequence[str], classes: tuple[str, ...], place: Callable[[int], str]
+) -> Floats:
+    numbers = {}
+    for cell in dict.fromkeys(cells):
+        label = cell if cell in classes else cell.removesuffix(".0")
+        if label not in classes and not is_missing(cell):
             raise InputError(
-                f"{place}: {quoted(label)} is not among the classes: {listed(classes)}."
+                f"{place(cells.index(cell))}: {quoted(cell)} is not among the classes: "
+                f"{listed(classes)}."
             )
-    return numbers[rows]
+        numbers[cell] = classes.index(label) if label in classes else np.nan
+    return np.array([numbers[cell] for cell in cells], dtype=float)
 
 
 def _add_times(
@@ -218,21 +219,37 @@ def _add_times(
             raise InputError(f"{batch.place(int(early.argmax()), time)} is not after its cutoff.")
 
 
-def _check_one_series(read: Forecasts, batch: Batch, keys: list[str]) -> None:
-    """Refuse rows that share times but are told apart by a column with few values."""
-    from bayesbounds.tables.arrow import categories
+def _series_of(batch: Batch, columns: Sequence[str]) -> tuple[list[str], Ints]:
+    """The series' names in order of appearance, and each row's index among them."""
+    from bayesbounds.tables.arrow import categories, joined_cells
 
-    moments = np.unique(np.asarray(read.times), return_inverse=True)[1]
-    for column in keys if moments.max() + 1 < len(moments) and read.cutoffs is None else ():
-        names, codes = categories(batch.text[column])
-        pairs = len(np.unique(moments * len(names) + codes))
-        if (
-            pairs == len(moments)
-            and len(names) * (moments.max() + 1) <= 2 * len(moments)
-            and moments.max() > 1
+    names, codes = categories(joined_cells([batch.filled(column) for column in columns]))
+    check_distinct("series", names)
+    return names, codes
+
+
+def _check_one_series(read: Forecasts, batch: Batch, keys: list[str]) -> None:
+    """Refuse rows that share times but are told apart by columns with few values."""
+    from bayesbounds.tables.arrow import hash_text
+
+    times = np.unique(np.asarray(read.times), return_inverse=True)[1].astype(np.uint64)
+    count = int(times.max()) + 1
+    if not 2 < count < len(times) or read.cutoffs is not None:
+        return
+    whole = np.flatnonzero((batch.numbers == np.rint(batch.numbers)).all(axis=0))
+    codes = {batch.columns[at]: mix(batch.numbers[:, at].view(np.uint64)) for at in whole}
+    codes = {name: code for name, code in codes.items() if name in read.experts}
+    codes |= {key: hash_text(batch.text[key]) for key in keys}
+    few = [name for name, code in codes.items() if len(np.unique(code)) * count <= 2 * len(times)][
+        :6
+    ]
+    for columns in chain(combinations(few, 1), combinations(few, 2)):
+        key = mix(codes[columns[0]]) + codes[columns[-1]]
+        if len(np.unique(key + times)) == len(times) and len(np.unique(key)) * count <= 2 * len(
+            times
         ):
             raise InputError(
-                f"Times repeat in {read.name}, and {quoted(column)} tells those rows apart. Pass "
-                f"--series {column} to give each its own weights, or --ignore {column} to take "
-                "them as one series."
+                f"Times repeat in {read.name}, and {listed(columns)} tells those rows apart. Pass "
+                f"--series {' --series '.join(columns)} to give each series its own weights, or "
+                "--ignore to take them as one."
             )

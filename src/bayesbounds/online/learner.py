@@ -187,11 +187,13 @@ class Learner:
     def regret_bound(self, q: Floats) -> float:
         """The rule's bound against q, plus what the issued forecasts lost beyond its charges."""
         rule, ledger, memory = rule_named(self.settings.rule), self.ledger(), self.memory()
-        allowance = np.maximum(ledger.scalars["allowance"] - ledger.vectors["missed_allowance"], 0)
+        allowance = np.maximum(ledger.vectors["allowance"], 0)
         if hasattr(rule, "allowance_bound"):
             allowance[ledger.vectors["missed_rounds"] == 0] = rule.allowance_bound(memory)
         bound, rounds = float(rule.bound(memory, q) + q @ allowance), ledger.scalars["rounds"]
-        sums = (rounds + 64) * (abs(bound) + float(q @ np.abs(ledger.vectors["regret"])))
+        sums = (rounds + 64) * (
+            abs(bound) + ledger.scalars["peak"] + float(q @ np.abs(ledger.vectors["regret"]))
+        )
         each_round = (len(q) + 256) * (
             ledger.scalars["magnitude"] + float(q @ np.abs(ledger.vectors["loss"]))
         )

@@ -17,8 +17,8 @@ SQUARE, PINBALL, PERCENTAGE, LOG, LINEAR, MIXED = range(6)
 KIND, QUANTILE, FACTOR, LEAST, MOST, LEAST_LOSS, MOST_LOSS = range(7)
 
 LARGEST_VALUE = 1e60
-_LEAST_CHANCE, _LEAST_SLOPED_CHANCE = 1e-300, 1e-100
-RUIN = -math.log(_LEAST_CHANCE)  # What a rule is told of an infinite log loss.
+_LEAST_SLOPED_CHANCE = 1e-100
+RUIN = 1500.0  # Above any finite log loss. Rules are told that an infinite one is twice this.
 
 _KINDS = {
     "square": SQUARE,
@@ -46,7 +46,9 @@ def loss_and_slope(kind: int, terms: Floats, p: float, y: float) -> tuple[float,
         return (p - y) * (p - y), 2 * apart(p, y)
     if kind == LOG:
         chance, sign = (p, -1.0) if y else (1 - p, 1.0)
-        return -math.log(max(chance, _LEAST_CHANCE)), sign / max(chance, _LEAST_SLOPED_CHANCE)
+        return -math.log(chance) if chance > 0 else 2 * RUIN, sign / max(
+            chance, _LEAST_SLOPED_CHANCE
+        )
     if kind == LINEAR:
         return p, 1.0
     slope = 1 - terms[QUANTILE] if p > y else -terms[QUANTILE]
@@ -58,7 +60,7 @@ def loss_and_slope(kind: int, terms: Floats, p: float, y: float) -> tuple[float,
 def score(now: Round, terms: Floats, x: Floats, y: float, weights: Floats, out: Floats) -> float:
     """Write the losses of the blends in `weights` to `out`, and fill in the rest of `now`.
 
-    Returns how far the first blend's tangent may lie above the loss, as a slope rounded to 0 can.
+    Returns how far the first tangent may lie above the loss, if its slope was capped or zeroed.
     """
     kind, values, losses, present = int(terms[KIND]), now.values[0], now.losses, now.present
     if len(x) > 1 and kind == SQUARE:
@@ -79,10 +81,12 @@ def score(now: Round, terms: Floats, x: Floats, y: float, weights: Floats, out: 
             losses[k] = loss if present[k] else 0.0
     now.floor[0] = least_loss(now) if kind >= LOG else 0.0
     offset = 0.0
-    if kind == MIXED:  # Log losses: blend the densities, relative to the largest.
-        kind, y, offset = LOG, 1.0, now.floor[0]
+    if kind in (LOG, MIXED):  # Blend the densities relative to the largest, which may be tiny.
+        offset, top = now.floor[0], largest(values)
         for k in range(len(row)):
-            values[k] = math.exp(offset - losses[k]) if present[k] else 0.0
+            relative = math.exp(offset - losses[k]) if kind == MIXED else values[k] / (top or 1.0)
+            values[k] = relative if present[k] else 0.0
+        kind, y = LOG, 1.0
     for blend in range(len(weights)):
         centre = dot(weights[blend], values)
         loss, now.slopes[blend] = loss_and_slope(kind, terms, centre, y)
@@ -90,6 +94,8 @@ def score(now: Round, terms: Floats, x: Floats, y: float, weights: Floats, out: 
     for blend in range(1, len(now.values)):
         for k in range(len(row)):
             now.values[blend, k] = values[k]
+    if kind == LOG and now.centres[0] < _LEAST_SLOPED_CHANCE:
+        return float(out[0] - offset + 1)
     return float(out[0]) if now.slopes[0] == 0 else 0.0
 
 

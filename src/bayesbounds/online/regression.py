@@ -58,7 +58,7 @@ class BayesianLinearRegression:
         features, outcome = self._checked(x), number("y", y, -LARGEST_VALUE, LARGEST_VALUE)
         error = outcome - float(self._mean @ features)
         variance = _absorb(
-            self._mean, self._root, self.noise, features, error, np.empty_like(features)
+            self._mean, self._root, self.noise, 0.0, features, error, np.empty_like(features)
         )
         self.total_loss += (math.log(2 * math.pi * variance) + error * error / variance) / 2
         self._moments += np.outer(*[np.append(features, outcome)] * 2)

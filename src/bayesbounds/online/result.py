@@ -16,11 +16,11 @@ from bayesbounds.online.hindsight import Mixture
 from bayesbounds.online.rules import rule_named
 from bayesbounds.online.scorecard import Regret, Scorecard
 from bayesbounds.online.series import Series, SeriesRun
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import CUSTOM, Settings
 from bayesbounds.online.state import AggregatorState, SeriesState
 from bayesbounds.reports import aggregation as reports
 from bayesbounds.reports.layout import Displayed, Report
-from bayesbounds.reports.numbers import counted
+from bayesbounds.wording import applicable, counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,6 +36,7 @@ class Aggregation(Displayed):
         predictions: The combined forecast for each row, in the input's order.
         weights: Rows × experts, as used for each forecast.
         experts: The experts' names.
+        classes: For probabilities of several classes, the order of a prediction's entries.
         series: Each series' `Scorecard`. A lone series has the name "".
         rounds: The number of rounds with an outcome, those of a resumed state included.
         total_loss: The combined forecast's loss over them.
@@ -58,6 +59,7 @@ class Aggregation(Displayed):
             prepared,
         )
         self.series = {one.name: done.scorecard for one, done in zip(prepared, runs, strict=True)}
+        self.classes = read.classes
         self._rows: Ints | slice = prepared[0].rows
         self.weights = runs[0].weights
         if not isinstance(self._rows, slice):
@@ -139,7 +141,7 @@ class Aggregation(Displayed):
                 and any(np.any(np.diff(read.times[one.rows]) == 0) for one in self._prepared)
             ),
         }
-        return read.notes + [note for note, applies in said.items() if applies]
+        return [*read.notes, *applicable(said)]
 
     @property
     def formula(self) -> str:
@@ -166,6 +168,15 @@ class Aggregation(Displayed):
             labels = " ".join(text[rows[at]].as_py() for text in read.labels.values())
             found.append((labels or read.place(rows[at], None), self.predictions[at]))
         return found
+
+    @property
+    def covers_blends(self) -> bool:
+        """Whether the bound against weights q also holds against the forecasts blended by q."""
+        exact = (
+            self.settings.delay == 0 and self._read.cutoffs is None and self.settings.loss != CUSTOM
+        )
+        gaps = any(card.has_gaps for card in self.series.values())
+        return bool(rule_named(self.settings.rule).COVERS_BLENDS and exact and not gaps)
 
     def regret_against(self, q: Weights) -> Regret:
         """The regret against the experts' losses averaged under q, and its bound."""
@@ -247,5 +258,5 @@ def _regret_path(series: Series) -> Floats:
     for stop in np.unique(np.linspace(0, len(series.rounds), _CHECKPOINTS).astype(int)).tolist():
         learner.feed(series.rounds[done:stop])
         card, done = Scorecard(learner), stop
-        path.append((stop, card.regret, card.regret_bound))
+        path.append((series.start.issued + stop, card.regret, card.regret_bound))
     return np.array(path).T

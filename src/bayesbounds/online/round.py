@@ -9,10 +9,10 @@ from typing import NamedTuple
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.jit import inner
 
-LEDGER_VECTORS = ("prior", "loss", "regret", "missed_allowance", "missed_rounds", "ruined")
-PRIOR, LOSS, REGRET, MISSED_ALLOWANCE, MISSED_ROUNDS, RUINED = range(len(LEDGER_VECTORS))
-LEDGER_SCALARS = ("rounds", "loss", "average_loss", "allowance", "magnitude")
-ROUNDS, TOTAL, AVERAGE, ALLOWANCE, MAGNITUDE = range(len(LEDGER_SCALARS))
+LEDGER_VECTORS = ("prior", "loss", "regret", "allowance", "missed_rounds", "ruined")
+PRIOR, LOSS, REGRET, ALLOWANCE, MISSED_ROUNDS, RUINED = range(len(LEDGER_VECTORS))
+LEDGER_SCALARS = ("rounds", "loss", "average_loss", "magnitude", "peak")
+ROUNDS, TOTAL, AVERAGE, MAGNITUDE, PEAK = range(len(LEDGER_SCALARS))
 FIRST_VECTOR, FIRST_SCALAR = len(LEDGER_VECTORS), len(LEDGER_SCALARS)
 
 _NOISE = 2.0**-46

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from msgspec import structs
 
-from bayesbounds.bookmark import Bookmark, Trace
+from bayesbounds.bookmark import Bookmark, Recorder
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.errors import InputError
@@ -87,15 +87,15 @@ def prepare(
     hashes = _hashes(read, rounds, clock)
     clock = clock if times is None else times[0]
     bookmark, last_time = (Bookmark(), None) if saved is None else (saved.bookmark, saved.last_time)
-    seen = (
-        0 if new_rows else _seen(read.name, bookmark, last_time, hashes, clock, times is not None)
-    )
+    seen = 0 if new_rows else _seen(read.name, bookmark, last_time, hashes, clock)
     settled = max(settled, seen)
     if clock is not None and settled > seen:
         shared = bool(np.any(np.diff(clock[:settled]) == 0)) or (
             last_time is not None and last_time[1]
         )
         last_time = float(clock[settled - 1]), shared
+    recorder = Recorder(bookmark, read.name, keyed=True)
+    recorder.add(hashes[:settled], seen)
     return Series(
         name,
         learner,
@@ -103,7 +103,7 @@ def prepare(
         np.arange(len(read.outcomes))[rows][seen:] if isinstance(rows, slice) else rows[seen:],
         settled - seen,
         seen,
-        bookmark.after(Trace().extended(hashes[:settled]), hashes[seen:settled], bookmark),
+        recorder.bookmark,
         last_time,
     )
 
@@ -151,7 +151,6 @@ def _seen(
     last_time: tuple[float, bool] | None,
     hashes: Hashes,
     clock: Floats | None,
-    has_horizons: bool,
 ) -> int:
     """How many first rows were counted before: by time where there is one, else by content."""
     if clock is None or last_time is None:
@@ -159,7 +158,9 @@ def _seen(
     before, through = (
         int(np.searchsorted(clock, last_time[0], side)) for side in ("left", "right")
     )
-    if not (last_time[1] or has_horizons):
-        return through
-    ends = np.flatnonzero(hashes[before:through] == bookmark.final)
-    return before + int(ends[-1]) + 1 if ends.size else through if before else 0
+    counted = np.flatnonzero(np.isin(hashes[before:through], bookmark.last_rows))
+    if counted.size:
+        last = np.flatnonzero(hashes[before:through] == bookmark.last_rows[-1])
+        return before + int((last if last.size else counted)[-1]) + 1
+    # The rows of that time all differ from those counted: they are revised, or else they are more.
+    return through if before or not last_time[1] else 0

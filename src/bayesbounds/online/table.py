@@ -10,7 +10,7 @@ import numpy as np
 from bayesbounds import storage
 from bayesbounds.cluster import cores, map_tasks
 from bayesbounds.core.checks import Weights, as_names
-from bayesbounds.errors import InputError, listed
+from bayesbounds.errors import InputError
 from bayesbounds.online.arguments import check_outcomes, check_probabilities, settings_of
 from bayesbounds.online.custom import CustomLoss, LossFunction
 from bayesbounds.online.forecasts import Columns, Forecasts, read_forecasts
@@ -20,6 +20,7 @@ from bayesbounds.online.series import RoundError, Series, SeriesRun, prepare, ro
 from bayesbounds.online.settings import Settings
 from bayesbounds.online.state import AggregatorState
 from bayesbounds.tables.options import ReadOptions
+from bayesbounds.wording import listed
 
 _TASKS_PER_CORE = 4
 
@@ -34,7 +35,7 @@ def aggregate(
     delay: int = 0,
     gradient: LossFunction | None = None,
     time: str | None = None,
-    series: str | None = None,
+    series: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
     state: storage.PathLike | None = None,
     save: bool = True,
@@ -57,7 +58,7 @@ def aggregate(
         delay: How many more rounds are forecast before a round's outcome is known.
         gradient: The derivative of your own loss in the forecast; by default, a difference.
         time: The column that orders the rows; by default, one named like a time.
-        series: The column whose values each get their own weights; by default "unique_id".
+        series: The columns whose values each get their own weights; by default "unique_id".
         ignore: Columns that hold no expert.
         state: A file to resume from if it exists, and to save to. Rows that it has counted are
             skipped, and left out of the result.
@@ -73,9 +74,13 @@ def aggregate(
     ('0', True)
     """
     reading = ReadOptions(**{f.name: options.pop(f.name, None) for f in fields(ReadOptions)})
+    if not all(isinstance(name, str | list | tuple | None) for name in (time, series)):
+        raise InputError(
+            "time and series name columns of the forecasts' table; they are not arrays."
+        )
     settings, custom = settings_of(loss, gradient, rule, prior, delay, options)
     read = read_forecasts(
-        forecasts, Columns(outcomes, time, series, as_names(ignore), reading), settings
+        forecasts, Columns(outcomes, time, as_names(series), as_names(ignore), reading), settings
     )
     if read.classes:
         check_probabilities(settings.loss, read.values, lambda row: read.place(row, None))
@@ -133,7 +138,7 @@ def _match(read: Forecasts, settings: Settings, saved: AggregatorState, path: st
             "a column, even an empty one, from the first run: start a new state on the full "
             "history."
         )
-    if len(read.classes) != len(saved.classes) or ("" in saved.series) != (read.series is None):
+    if read.classes != saved.classes or ("" in saved.series) != (read.series is None):
         raise InputError(f"{path} was saved from a table with other classes or series.")
     if read.experts != saved.experts:
         values = np.full((*read.values.shape[:2], len(saved.experts)), np.nan)

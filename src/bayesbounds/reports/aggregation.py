@@ -7,9 +7,10 @@ import numpy as np
 
 from bayesbounds.core.arrays import Floats
 from bayesbounds.reports.figures import drawing, label
-from bayesbounds.reports.layout import Grid, Report
-from bayesbounds.reports.numbers import Style, counted
+from bayesbounds.reports.layout import Grid, Report, more_rows
+from bayesbounds.reports.numbers import Style
 from bayesbounds.storage import PathLike
+from bayesbounds.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,6 +66,7 @@ def describe_series(card: "Scorecard", mixture: "Mixture | None") -> Report:
         ],
         _comparison(card.loss, card.average_loss, losses[best], mixture),
         Grid(["expert", "weight now", "mean loss"], rows),
+        more_rows(len(card.next_weights) - _SHOWN),
     ]
 
 
@@ -101,7 +103,7 @@ def _many_series(result: "Aggregation", mixture: "Mixture | None") -> Report:
         [regret_words("each series' best expert", result.regret, result.regret_bound)],
         _comparison(result.loss, result.average_loss, result.best_expert_loss, mixture),
         Grid(["series", "best expert", "mean loss", "regret", "bound"], rows, left=(0, 1)),
-        [f"  … and {rest:,} more; --json lists all."] * (rest > 0),
+        more_rows(rest),
     ]
 
 
@@ -127,11 +129,11 @@ def plot(
     with drawing(file, height=6) as figure:
         above, below = figure.subplots(2, sharex=True)
         if weights.min(initial=0) >= 0:
-            drawn = above.stackplot(rounds + 1, bands, colors=colours)
+            drawn = above.stackplot(rounds + 1 + path[0, 0], bands, colors=colours)
             above.set_ylim(0, 1)
         else:
             drawn = [
-                above.plot(rounds + 1, band, color=c)[0]
+                above.plot(rounds + 1 + path[0, 0], band, color=c)[0]
                 for band, c in zip(bands, colours, strict=False)
             ]
         above.legend(drawn, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from bayesbounds.reports.layout import Report
-from bayesbounds.reports.numbers import Style, confidence_words, counted
+from bayesbounds.reports.numbers import Style, confidence_words
 from bayesbounds.reports.selection import METHOD_NAMES
+from bayesbounds.wording import counted
 
 if TYPE_CHECKING:
     from bayesbounds.batch.sampled import SampledCertificate
@@ -58,7 +59,7 @@ def _style(result: "Certificate") -> Style:
 def _report(result: "Certificate", subject: str, *details: str) -> Report:
     bound, name = _style(result).up(result.bound), _METHOD_NAMES.get(result.method, result.method)
     answer = f"{subject} is at most {bound} ({confidence_words(result.confidence)})."
-    method = f"Method: {name}, with n = {result.n:,} and KL = {result.kl:.4g}."
+    method = f"Method: {name}, with n = {result.n:,} and KL = {round(result.kl, 6):.4g}."
     return [
         [answer, *["This bound says nothing."] * result.vacuous, *details],
         result.notes,

@@ -42,6 +42,11 @@ class Displayed:
         printer.text(str(self))
 
 
+def more_rows(count: int) -> Paragraph:
+    """What follows a table that was cut short."""
+    return [f"  … and {count:,} more; --json lists all."] * (count > 0)
+
+
 def printable(text: str) -> str:
     """The text with control characters spelled out."""
     return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], text)

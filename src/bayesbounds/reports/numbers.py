@@ -25,25 +25,26 @@ class Style:
     def nearest(self, value: float) -> str:
         return self._spell(value, ROUND_HALF_EVEN)
 
+    def exactly(self, value: float) -> str:
+        """A number that the user gave, with no digit added or lost."""
+        return f"{self._scaled(value).normalize(_EXACT):z,f}" + "%" * self.percent
+
     def down(self, value: float) -> str:
         return self._spell(value, ROUND_FLOOR)
 
     def up(self, value: float) -> str:
         return self._spell(value, ROUND_CEILING)
 
+    def _scaled(self, value: float) -> Decimal:
+        return Decimal(repr(float(value))).scaleb(2 if self.percent else 0, _EXACT)
+
     def _spell(self, value: float, rounding: str) -> str:
         if not math.isfinite(value):
             return "n/a" if math.isnan(value) else "∞" if value > 0 else "-∞"
-        exact = Decimal(repr(float(value))).scaleb(2 if self.percent else 0, _EXACT)
-        rounded = exact.quantize(Decimal(1).scaleb(-self.places), rounding, _EXACT)
+        rounded = self._scaled(value).quantize(Decimal(1).scaleb(-self.places), rounding, _EXACT)
         return f"{rounded:z,f}" + ("%" if self.percent else "")
 
 
 def confidence_words(confidence: float) -> str:
     """For example, "95% confidence"."""
-    return f"{Decimal(repr(float(confidence))).scaleb(2):f}% confidence"
-
-
-def counted(count: int, singular: str, plural: str | None = None) -> str:
-    """For example, "1 row" or "1,200 rows"."""
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+    return f"{Style(percent=True).exactly(confidence)} confidence"

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from bayesbounds.reports.layout import Report
-from bayesbounds.reports.numbers import confidence_words, counted
+from bayesbounds.reports.numbers import confidence_words
+from bayesbounds.wording import counted
 
 if TYPE_CHECKING:
     from bayesbounds.batch.planning import Plan

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from bayesbounds.core.scale import Scale
 from bayesbounds.reports.layout import Report
-from bayesbounds.reports.numbers import confidence_words, counted
+from bayesbounds.reports.numbers import confidence_words
 from bayesbounds.reports.selection import METHOD_NAMES, Wording, weight_cells
+from bayesbounds.wording import counted
 
 if TYPE_CHECKING:
     from bayesbounds.sequential.policies import PolicyCertificate

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from bayesbounds.errors import listed
 from bayesbounds.reports.figures import drawing, label
 from bayesbounds.reports.layout import Grid, Report
-from bayesbounds.reports.numbers import confidence_words, counted
+from bayesbounds.reports.numbers import confidence_words
 from bayesbounds.reports.selection import METHOD_NAMES, RANDOM_DRAW, Wording, weight_cells
 from bayesbounds.storage import PathLike
+from bayesbounds.wording import counted, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bayesbounds.core.scale import Scale
-from bayesbounds.reports.layout import Grid, Report
+from bayesbounds.reports.layout import Grid, Report, more_rows
 from bayesbounds.reports.numbers import Style
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Wording:
         ]
         rest = len(results) - SHOWN
         grid = Grid([title, *self.header(results[0]), *extra], rows)
-        return [grid, [f"  … and {rest:,} more; --json lists all."] * (rest > 0)]
+        return [grid, more_rows(rest)]
 
 
 def weight_cells(weights: Mapping[str, float]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import as_floats
 from bayesbounds.core.digest import column_keys, digest_rows
 from bayesbounds.core.scale import Scale
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables import roles
 from bayesbounds.tables.arrays import ArrayTable
 from bayesbounds.tables.cells import as_text, is_missing, is_number, plain_name
@@ -19,6 +19,7 @@ from bayesbounds.tables.header import column_names
 from bayesbounds.tables.opening import open_table
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Batch, Request, Table
+from bayesbounds.wording import listed, quoted
 
 _USUAL_NAMES = {
     "--reward": ("reward", "click", "conversion", "outcome", "score", "loss", "cost"),
@@ -59,6 +60,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ignore: tuple[str, ...] = ()
     reading: ReadOptions = ReadOptions()
 
+    @property
+    def bound_scale(self) -> Scale:
+        return Scale.of(self.score_range, bool(self.lower_is_better))
+
 
 @dataclass(frozen=True)
 class Decisions:
@@ -81,7 +86,7 @@ class Log:
         self.logged = _column(table, settings.logged, "--logged")
         if settings.lower_is_better is None:
             check_direction([self.reward])
-        self.scale = Scale.of(settings.score_range, bool(settings.lower_is_better))
+        self.scale = settings.bound_scale
         has_actions = (
             settings.action or settings.target_action or table.named(_USUAL_NAMES["--action"])
         )
@@ -198,8 +203,12 @@ def log_table(
     rewards: Any, logged: Any, targets: Any, actions: Any
 ) -> tuple[Table, tuple[str, ...]]:
     """Arrays as one table, and the targets' names."""
+    vectors = [as_floats("rewards", rewards), as_floats("logged", logged)]
+    if not vectors[1].ndim:
+        vectors[1] = np.broadcast_to(vectors[1], vectors[0].shape)
     source = open_table(targets, "targets")
-    names = tuple(name for name in source.columns if name != "(index)")
+    index = {"(index)", *map(str, getattr(getattr(targets, "index", None), "names", ()))}
+    names = tuple(name for name in source.columns if name not in index)
     if actions is None:
         chances = source.read(Request(names, keep_empty=True)).numbers
     else:
@@ -214,7 +223,6 @@ def log_table(
                 f"There are {len(taken):,} actions but {len(batch):,} rows of targets."
             )
         chances = np.column_stack([_actions(batch, name) == taken for name in names]) * 1.0
-    vectors = [as_floats("rewards", rewards), as_floats("logged", logged)]
     if any(vector.shape not in ((len(chances),), (len(chances), 1)) for vector in vectors):
         shapes = " and ".join(str(vector.shape) for vector in vectors)
         raise InputError(

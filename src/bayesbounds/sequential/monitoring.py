@@ -1,7 +1,9 @@
 """`Monitor`: an interval that holds at all times at once."""
 
 import copy
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,13 +21,14 @@ from bayesbounds.core.checks import (
     whole_number,
 )
 from bayesbounds.core.scale import Scale
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.inequalities import betting
 from bayesbounds.reports.layout import Displayed, Report
 from bayesbounds.sequential.snapshot import Band, Snapshot
 from bayesbounds.sequential.streams import Arms, Settings, Streams
 from bayesbounds.tables.opening import is_frame, open_table
 from bayesbounds.tables.table import Batch, Request
+from bayesbounds.wording import listed, quoted
 
 _SCALARS = (float, int, bool, np.float64, np.float32, np.int64, np.bool_)
 _CELLS = 2**18
@@ -161,7 +164,7 @@ class Monitor(Displayed):
     def snapshot(self) -> Snapshot:
         """Everything that is known now."""
         streams, scale = self.streams, self.streams.bound_scale
-        near, far = streams.ends(self._current_bounds())
+        near, far = streams.ends(self._current_bounds(), self._sums)
         means = streams.means(self._sums, np.array(self.n))
         candidates = ranked(self.names, scale, means, near, far)
         mean, bound, weights = means.max(), near.max(), None
@@ -184,6 +187,7 @@ class Monitor(Displayed):
             weights=weights,
             candidates=candidates,
             settings=self.settings,
+            notes=streams.notes(self._sums),
         )
 
     def report(self) -> Report:
@@ -253,7 +257,10 @@ class Monitor(Displayed):
             sums[-1].copy() if len(n) else self._sums,
             False,
         )
-        means, (near, far) = streams.means(sums, n[:, None].astype(float)), streams.ends(bounds)
+        means, (near, far) = (
+            streams.means(sums, n[:, None].astype(float)),
+            streams.ends(bounds, sums),
+        )
         if mixed or len(self.names) == 1:
             means, near, far = (
                 means.max(axis=1),
@@ -291,7 +298,8 @@ class Monitor(Displayed):
         )
 
     def _checked(self, x: Any, arm: Any) -> tuple[Floats, Ints | None]:
-        names, values = _named_values(x)
+        known = () if self._streams is None else self._streams.names
+        names, values = _named_values(x, known if len(known) > 1 else ())
         width = (
             None
             if not (self._named or self.n)
@@ -361,7 +369,7 @@ class Monitor(Displayed):
             return now.estimate, now.lower, now.upper
         means = self.streams.means(self._sums, np.array(self.n))
         return _in_units(
-            self.streams.bound_scale, means, *self.streams.ends(self._current_bounds())
+            self.streams.bound_scale, means, *self.streams.ends(self._current_bounds(), self._sums)
         )
 
     def _checksum(self) -> str:
@@ -372,23 +380,29 @@ def monitor(values: Any, *, arm: Any = None, **options: Any) -> Band:
     """The interval after each of these rows, in their order. The options are `Monitor`'s.
 
     Args:
-        values: A sequence of numbers, or rows × candidates as an array or a frame.
+        values: A sequence of numbers, or rows × candidates as an array, a frame or a path.
         arm: With `arms`, each row's arm.
 
     >>> band = monitor([1, 1, 0, 1] * 50)
     >>> band.lower.shape, round(float(band.lower[-1]), 2)
     ((200,), 0.64)
     """
-    band = Monitor(**options).trace(values, arm)
+    band = Monitor(**options).trace(Path(values) if isinstance(values, str) else values, arm)
     if not band.final.n:
         raise InputError("values has no rows.")
     return band
 
 
-def _named_values(x: Any) -> tuple[tuple[str, ...] | None, Floats]:
-    if isinstance(x, Mapping):
-        return as_names(x), as_floats("values", list(x.values())).T
-    if is_frame(x):
+def _named_values(x: Any, names: tuple[str, ...]) -> tuple[tuple[str, ...] | None, Floats]:
+    labelled = names and hasattr(x, "items") and not is_frame(x) and names[0] in as_names(x.keys())
+    if isinstance(x, Mapping) or labelled:
+        return as_names(x.keys()), as_floats("values", [value for _, value in x.items()]).T
+    x = list(x) if isinstance(x, Iterator) else x
+    if (
+        is_frame(x)
+        or isinstance(x, os.PathLike)
+        or (isinstance(x, list) and x and isinstance(x[0], Mapping))
+    ):
         from bayesbounds.tables.layout import score_layout
 
         table = open_table(x, "values")

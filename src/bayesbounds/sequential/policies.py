@@ -23,19 +23,20 @@ from bayesbounds.core.digest import spell_digest
 from bayesbounds.core.lemma import divergence
 from bayesbounds.core.rounding import EPSILON, round_down
 from bayesbounds.core.scale import Scale
-from bayesbounds.errors import InputError, listed
+from bayesbounds.errors import InputError
 from bayesbounds.inequalities.clusters import power_sums
 from bayesbounds.inequalities.methods import METHODS, Bounds, Question, Sample
 from bayesbounds.reports import policies as reports
 from bayesbounds.reports.layout import Report
-from bayesbounds.reports.numbers import counted
 from bayesbounds.sequential.decisions import Decisions, Log, Settings, log_table
 from bayesbounds.tables.opening import open_table
+from bayesbounds.wording import applicable, counted, listed, quoted
 
 _Terms: TypeAlias = Callable[[Floats, Floats], Floats]
 
 # By Markov's inequality, a weight above this many times n occurs in under 1 log in this many.
 _IMPLAUSIBLE = 1000
+_MOST_MEAN_WEIGHT = 1.25
 _KEPT_CELLS = 2**24
 _ASSUMPTIONS = {
     "betting": "The logger may have adapted, and the log may have ended at any time. Values are "
@@ -135,6 +136,7 @@ def certify_log(source: Any, settings: Settings) -> PolicyCertificate:
         prior, failure_probability(settings.confidence) / (2 + settings.two_sided), anytime=True
     )
 
+    rounds.check_weights()
     means, value = rounds.bounds(lambda w, r: w * r, replace(question, mixture=settings.mixture))
     lifts, lift = rounds.bounds(lambda w, r: w * r + (1 - r), question)
     mirrored = (
@@ -239,6 +241,23 @@ class _Rounds:
         )
         return sample.sums[1] / self.n * top, scaled
 
+    def check_weights(self) -> None:
+        """A policy's weights have a mean of at most 1; refuse a column surely far above that."""
+        total = self.fold(lambda weights, _: weights.sum(axis=0))
+        if total.max() <= _MOST_MEAN_WEIGHT * self.n:
+            return
+        sample = Sample(
+            self.fold(lambda w, _: power_sums(w)), lambda f: self.fold(lambda w, _: f(w)), True
+        )
+        least = METHODS["betting"](sample, Question(np.ones(len(total)), 1e-9, anytime=True)).each
+        for at in np.flatnonzero(least > _MOST_MEAN_WEIGHT)[:1]:
+            raise InputError(
+                f"{quoted(self.log.names[at])} cannot be a policy: its probabilities average "
+                f"{total[at] / self.n:.2g} times the logged ones, where 1 is the most. Give its "
+                "probability of the action that was logged; or name chosen actions with "
+                "--target-action; or --ignore the column."
+            )
+
     def effective_sizes(self) -> Floats:
         total, squares = self.fold(
             lambda weights, _: np.array([weights.sum(axis=0), (weights**2).sum(axis=0)])
@@ -252,13 +271,15 @@ class _Rounds:
             if self._largest.max() > most
             else 0
         )
+        idle = [name for name, top in zip(log.names, self._largest, strict=True) if not top]
         said = {
+            f"Never agreed with a logged action, so check the spelling: {listed(idle)}.": idle,
             f"{counted(dropped, 'round')} had a logged probability too small to turn up in a log "
             "this short, and earned the targets nothing. Check it.": dropped,
             f"{counted(self._totals, 'totals row')} left out.": self._totals,
             f"Not targets: {listed(log.unused)}.": log.unused,
         }
-        return (*log.table.notes, *(note for note, applies in said.items() if applies))
+        return (*log.table.notes, *applicable(said))
 
     def _parts(self) -> Iterator[Decisions]:
         return self.log.batches() if self._kept is None else iter(self._kept)

@@ -26,6 +26,7 @@ class Snapshot(msgspec.Struct, Displayed, frozen=True, kw_only=True):
         weights: The mixture's weights, if one was asked for.
         candidates: Every candidate, best first.
         decision: With a gate: "met", "refuted" or "undecided".
+        finished_file: Whether the rows were shuffled, so that the claim covers this file alone.
         notes: What was done to the input.
     """
 
@@ -41,6 +42,7 @@ class Snapshot(msgspec.Struct, Displayed, frozen=True, kw_only=True):
     at_least: float | None = None
     at_most: float | None = None
     decision: str | None = None
+    finished_file: bool = False
     notes: tuple[str, ...] = ()
 
     def report(self) -> Report:

@@ -9,7 +9,7 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from bayesbounds.core.arrays import Floats, Ints
+from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.checks import failure_probability, one_of, prior_weights, within
 from bayesbounds.core.rounding import EPSILON
 from bayesbounds.core.scale import Scale
@@ -95,10 +95,13 @@ class Streams:
         """The observed quantities on [0, 1], along the last axis."""
         return np.asarray(np.where(n > 0, sums / np.maximum(n, 1), 0.5))
 
-    def ends(self, bounds: Floats) -> tuple[Floats, Floats]:
+    def ends(self, bounds: Floats, sums: Floats) -> tuple[Floats, Floats]:
         """From the columns' bounds to lower bounds on each quantity and on 1 less it."""
         count = len(self.tracked)
         return bounds[..., :count], bounds[..., count : 2 * count]
+
+    def notes(self, sums: Floats) -> tuple[str, ...]:
+        return ()
 
     @cached_property
     def _split(self) -> tuple[list[int], list[int]]:
@@ -120,8 +123,8 @@ class Arms(Streams):
         super().__post_init__()
         if self.settings.mixture or self.settings.missing != "refuse":
             raise InputError("Arms cannot go with a mixture or with missing rewards.")
-        if abs(self._chances.sum() - 1) > 0.011 or self._chances.sum() > 1 + 1e-9:
-            raise InputError("The arms' probabilities must sum to 1.")
+        if abs(self._chances.sum() - 1) > 1e-9:
+            raise InputError("The arms' probabilities must sum to 1. Write a third as 1/3.")
 
     def bets(self, unit: Floats, arms: Ints | None) -> Floats:
         rival, rest = self._split
@@ -138,11 +141,29 @@ class Arms(Streams):
         each = super().means(*np.split(sums, 2, axis=-1))
         return (each[..., rest] - each[..., rival] + 1) / 2
 
-    def ends(self, bounds: Floats) -> tuple[Floats, Floats]:
+    def ends(self, bounds: Floats, sums: Floats) -> tuple[Floats, Floats]:
         shaped = bounds.reshape(*bounds.shape[:-1], *self._offsets.shape)
         leads = (shaped - self._offsets * (1 + 16 * EPSILON)).max(axis=-1)
         near, far = np.moveaxis(np.clip((leads + 1) / 2, 0, 1), -2, 0)
-        return np.minimum(near, 1 - far), np.minimum(far, 1 - near)
+        trusted = ~self._is_lopsided(sums)[..., None]
+        return trusted * np.minimum(near, 1 - far), trusted * np.minimum(far, 1 - near)
+
+    def notes(self, sums: Floats) -> tuple[str, ...]:
+        counts = sums[len(self.names) :]
+        shares = ", ".join(
+            f"{name} {count:,.0f}" for name, count in zip(self.names, counts, strict=True)
+        )
+        alarm = " Those do not fit the stated probabilities, so nothing is claimed."
+        return (f"Rows by arm: {shares}." + alarm * bool(self._is_lopsided(sums)),)
+
+    def _is_lopsided(self, sums: Floats) -> Flags:
+        """Whether the arms' counts would be this far off by chance in under one run in 1,000."""
+        counts = sums[..., len(self.names) :]
+        n = np.maximum(counts.sum(axis=-1), 1)
+        evidence = (counts * np.log(np.maximum(counts, 1) / (n[..., None] * self._chances))).sum(
+            axis=-1
+        )
+        return np.asarray(evidence > (len(self.names) - 1) * (1 + np.log(n) / 2) + np.log(1000))
 
     def _drawn(self, arms: Ints | None) -> Floats:
         return np.asarray(np.asarray(arms)[:, None] == np.arange(len(self.names)), dtype=float)

@@ -1,7 +1,7 @@
 """Feed a file or a pipe to a monitor, until a question is settled or the rows end."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,19 +9,14 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from bayesbounds import storage
-from bayesbounds.bookmark import Trace
+from bayesbounds.bookmark import Recorder
 from bayesbounds.core.arrays import Flags, Floats, Ints
-from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
-from bayesbounds.errors import InputError, listed
-from bayesbounds.reports.numbers import counted
-from bayesbounds.sequential.monitoring import Monitor
+from bayesbounds.core.scale import check_levels
+from bayesbounds.errors import InputError
+from bayesbounds.sequential.feeds import Feed, Source
 from bayesbounds.sequential.snapshot import Band, Snapshot
-from bayesbounds.tables import roles
-from bayesbounds.tables.layout import check_direction, score_layout
-from bayesbounds.tables.opening import open_table
-from bayesbounds.tables.options import ReadOptions
-from bayesbounds.tables.table import Batch, Request, Table
+from bayesbounds.tables.table import Batch
+from bayesbounds.wording import counted
 
 _TRACED_CELLS = 2**14
 _SAVE_SECONDS = 1.0
@@ -44,17 +39,9 @@ class Gate:
         most = np.inf if self.at_most is None else self.at_most
         return (lower >= least) & (upper <= most), (upper < least) | (lower > most)
 
-
-@dataclass(frozen=True)
-class Source:
-    """Where the rows come from, and which of their columns to use."""
-
-    path: str
-    columns: tuple[str, ...]
-    arm: str | None
-    ids: tuple[str, ...]
-    ignore: tuple[str, ...]
-    reading: ReadOptions
+    def decision(self, now: Snapshot) -> str | None:
+        met, refuted = self.verdicts(now.lower, now.upper)
+        return ("met" if met else "refuted" if refuted else "undecided") if self else None
 
 
 @dataclass
@@ -64,7 +51,7 @@ class Watch:
     Attributes:
         in_time_order: Whether the user says that a finished file's order is time.
         keep_band: Whether to keep some points of the band, for a plot.
-        on_change: Called with the monitor after each batch.
+        on_change: Called with what there is to show, after each batch.
     """
 
     gate: Gate
@@ -73,162 +60,96 @@ class Watch:
     in_time_order: bool
     seed: int
     keep_band: bool
-    on_change: Callable[[Monitor], None] | None = None
+    on_change: Callable[[object], None]
     _points: list[tuple[Any, ...]] = field(default_factory=list)
     _notes: list[str] = field(default_factory=list)
 
     def run(self, source: Source, options: dict[str, Any]) -> Snapshot:
-        resuming = self.state is not None and self.state.exists()
-        # To tell which rows a state has seen, the whole input is needed first.
-        table = open_table(
-            source.path, "values", source.reading, live=self.new_rows or not resuming
-        )
-        self._open(table, source, options, resuming)
-        seen = 0
-        if resuming and not self.new_rows:
-            seen = self.monitor.bookmark.seen(table.name, table.map(self._request, self._hashes))
-            self._notes += [f"{counted(seen, 'row')} skipped: the state had counted them."] * (
-                seen > 0
-            )
+        saved = self.state if self.state is not None and self.state.exists() else None
+        must_search = saved is not None and not self.new_rows
+        if must_search:
+            self.on_change("Reading to the end, to skip rows that were counted; see --new-rows.")
+        self._feed = feed = Feed(source, options, saved, live=not must_search)
+        self.monitor, table, seen = feed.monitor, feed.table, 0
+        check_levels(self.gate.at_least, self.gate.at_most, self.monitor.streams.bound_scale)
+        self._recorder = Recorder(self.monitor.bookmark, table.name, feed.is_keyed)
+        if must_search:
+            seen = self.monitor.bookmark.seen(table.name, table.map(feed.request, feed.hashes))
+        if seen:
+            self._notes.append(f"{counted(seen, 'row')} skipped: the state had counted them.")
         if self.gate and not table.live and not self.in_time_order:
-            final = self._replay(table.read(self._request), seen)
+            final = self._replay(table.read(feed.request), seen)
         else:
-            final = self._follow(table, seen)
+            final = self._follow(seen)
         if not final.n:
             raise InputError(f"{table.name} has no rows.")
         self._save()
-        met, refuted = self.gate.verdicts(final.lower, final.upper)
         self.final = structs.replace(
             final,
             at_least=self.gate.at_least,
             at_most=self.gate.at_most,
-            decision=None
-            if not self.gate
-            else "met"
-            if met
-            else "refuted"
-            if refuted
-            else "undecided",
-            notes=tuple(dict.fromkeys(self._notes)),
+            decision=self.gate.decision(final),
+            notes=(*feed.notes(), *self._notes, *final.notes),
         )
         return self.final
 
-    def band(self) -> Band:
-        """The points that were kept."""
+    def band(self) -> Band | None:
+        """The points that were kept, if any row was new."""
         if not self._points:
-            raise InputError("There are no new rows to plot.")
+            return None
         n, estimate, lower, upper = map(np.concatenate, zip(*self._points, strict=True))
         return Band(n, estimate, lower, upper, self.monitor.names, self.final)
 
-    def _open(self, table: Table, source: Source, options: dict[str, Any], resuming: bool) -> None:
-        self._arm = None if source.arm is None else table.find(source.arm, "--arm")
-        if (self._arm is None) != (options["arms"] is None):
-            raise InputError("--arm COLUMN and --arms NAME=PROBABILITY,… go together.")
-        chosen = tuple(table.find(name, "--column") for name in source.columns)
-        reserved = [*(table.find(name, "--ignore") for name in source.ignore), self._arm or ""]
-        metric = source.reading.metric or next(iter(chosen), None)
-        layout = score_layout(
-            table, source.ids, None, metric, reserved, single=self._arm is not None
-        )
-        scores = chosen or layout.scores
-        if layout.model is not None and len(set(table.head[layout.model])) > 1:
-            raise InputError(
-                f"{table.name} has a row for each model, but monitor needs a column for each. "
-                "Pivot it, or use certify; if the models are arms drawn at random, use --arm."
-            )
-        if options["lower_is_better"] is None:
-            if table.lower_is_better is None and (len(scores) > 1 or self._arm):
-                check_direction(scores)
-            options = options | {"lower_is_better": bool(table.lower_is_better)}
-        self.monitor = Monitor(candidates=scores, **options)
-        if resuming and self.state is not None:
-            saved = Monitor.load(self.state)
-            storage.check_same_settings(self.state, saved.settings, self.monitor.settings)
-            if (
-                set(saved.streams.names) != set(self.monitor.streams.names)
-                and len(scores) * len(saved.streams.names) > 1
-            ):
-                raise InputError(
-                    f"{self.state} tracks other columns: {listed(saved.streams.names)}."
-                )
-            self.monitor, scores = saved, saved.streams.names if len(scores) > 1 else scores
-        self._earlier, self._read, self._saved_at = self.monitor.bookmark, Trace(), time.monotonic()
-        self._ids, self._model = layout.ids, layout.model
-        clock = table.named(roles.TIME_NAMES)[:1] if self.state is not None else []
-        text = (*layout.ids, *filter(None, (self._arm, layout.model)), *clock)
-        percent_of = self.monitor.streams.scale.percent_of
-        self._request = Request(scores, text, next(iter(layout.ids), None), percent_of=percent_of)
-        unused = [column for column in table.columns if column not in {*scores, self._arm}]
-        self._notes += [*table.notes, *[f"Not monitored: {listed(unused)}."] * bool(unused)]
-
     def _replay(self, batch: Batch, seen: int) -> Snapshot:
         """Decide on a finished file in a random order. The state still takes in every row."""
-        unit, arms = self._checked(batch)
-        order = seen + np.random.default_rng(self.seed).permutation(len(batch) - seen)
+        unit, arms = self._feed.checked(batch)
+        # Each row keeps its draw if the file grows, so that a second run is not a fresh gamble.
+        order = seen + np.random.default_rng(self.seed).random(len(batch))[seen:].argsort()
         unit, arms = unit[order], None if arms is None else arms[order]
-        used = self._feed(unit, arms)
+        used = self._add(unit, arms)
         final = self.monitor.snapshot()
-        self._notes.append(
-            f"The file's {counted(len(order), 'row')} were replayed in a random order (seed "
-            f"{self.seed}). If their order is time, pass --order time."
-        )
-        if self.state is not None:
-            self.monitor.add(unit[used:], None if arms is None else arms[used:])
-            self._mark(batch, seen)
+        if len(order):
+            self._notes.append(
+                f"Replayed {counted(len(order), 'row')} in a random order (seed {self.seed}). If "
+                "their order is time, pass --order time."
+            )
+        if self.state is None:
+            return structs.replace(final, finished_file=True)
+        self.monitor.add(unit[used:], None if arms is None else arms[used:])
+        self._recorder.add(self._feed.hashes(batch), seen)
         return final
 
-    def _follow(self, table: Table, seen: int) -> Snapshot:
+    def _follow(self, seen: int) -> Snapshot:
+        feed, saved_at = self._feed, time.monotonic()
+        kept = self.monitor, self._recorder.bookmark
         try:
-            for batch, skip in self._unseen(table, seen):
-                unit, arms = self._checked(batch)
-                before, self.monitor = self.monitor, self.monitor.copy()
-                try:
-                    used = self._feed(unit[skip:], None if arms is None else arms[skip:])
-                    self._mark(batch.take(slice(skip + used)), skip)
-                except KeyboardInterrupt:
-                    self.monitor = before
-                    raise
-                if self.on_change is not None:
-                    self.on_change(self.monitor)
-                if self._is_settled():
+            for batch in feed.table.batches(feed.request):
+                skip, seen = min(seen, len(batch)), max(0, seen - len(batch))
+                unit, arms = feed.checked(batch)
+                self.monitor = self.monitor.copy()
+                used = self._add(unit[skip:], None if arms is None else arms[skip:])
+                if self.state is not None:
+                    self._recorder.add(feed.hashes(batch)[: skip + used], skip)
+                kept = self.monitor, self._recorder.bookmark
+                self.on_change(self.monitor)
+                if self.gate and self.gate.decision(self.monitor.snapshot()) != "undecided":
                     break
-                if table.live and time.monotonic() - self._saved_at > _SAVE_SECONDS:
+                if feed.table.live and time.monotonic() - saved_at > _SAVE_SECONDS:
                     self._save()
+                    saved_at = time.monotonic()
         except KeyboardInterrupt:
+            self.monitor, self._recorder.bookmark = kept
             self._notes.append("Interrupted; the interval holds wherever you stop.")
         return self.monitor.snapshot()
 
-    def _unseen(self, table: Table, seen: int) -> Iterator[tuple[Batch, int]]:
-        for batch in table.batches(self._request):
-            yield batch, min(seen, len(batch))
-            seen = max(0, seen - len(batch))
-
-    def _checked(self, batch: Batch) -> tuple[Floats, Ints | None]:
-        if self._ids:
-            ids = batch.hashes(self._ids)
-            order = np.argsort(ids, kind="stable")
-            for row in order[1:][np.diff(ids[order]) == 0][:1]:
-                raise InputError(
-                    f"{batch.place(row, self._ids[-1])} repeats an earlier id, and repeats are not "
-                    "independent. Use certify, which averages them; or, if this column does not "
-                    "name examples, --ignore it."
-                )
-        self._notes += ["Totals rows were left out."] * bool(batch.totals)
-        return self.monitor.checked(
-            batch, None if self._arm is None else batch.text[self._arm].to_pylist()
-        )
-
-    def _feed(self, unit: Floats, arms: Ints | None) -> int:
+    def _add(self, unit: Floats, arms: Ints | None) -> int:
         """Add rows until the gate is settled, and return how many were used."""
         if not self.gate and not self.keep_band:
             self.monitor.add(unit, arms)
             return len(unit)
         start, size = 0, max(16, _TRACED_CELLS // len(self.monitor.names))
-        best = (
-            np.min
-            if self.monitor.streams.bound_scale.best == self.monitor.streams.bound_scale.low
-            else np.max
-        )
+        scale = self.monitor.streams.bound_scale
+        best = np.min if scale.best < scale.worst else np.max
         while start < len(unit):
             trial, rows = self.monitor.copy(), slice(start, start + size)
             band = trial.add_traced(unit[rows], None if arms is None else arms[rows])
@@ -239,36 +160,14 @@ class Watch:
                 continue
             self.monitor, start = trial, start + len(band.n)
             if self.keep_band:
-                kept = np.diff(np.floor(_POINTS_PER_E_FOLD * np.log([*band.n, band.n[-1] + 1]))) > 0
-                kept[-1] = True
-                self._points.append(
-                    tuple(a[kept] for a in (band.n, band.estimate, band.lower, band.upper))
-                )
+                kept = np.diff(np.floor(_POINTS_PER_E_FOLD * np.log(band.n)), append=np.inf) > 0
+                parts = band.n, band.estimate, band.lower, band.upper
+                self._points.append(tuple(part[kept] for part in parts))
             if settled[-1]:
                 break
         return start
 
-    def _is_settled(self) -> bool:
-        now = self.monitor.snapshot() if self.gate else None
-        return now is not None and any(self.gate.verdicts(now.lower, now.upper))
-
-    def _hashes(self, batch: Batch) -> Hashes:
-        from bayesbounds.tables.arrow import hash_text
-
-        total = cell_sums(batch.numbers, column_keys(batch.columns))
-        for text in batch.text.values():
-            total = mix(total) + hash_text(text)
-        return mix(total)
-
-    def _mark(self, batch: Batch, skip: int) -> None:
-        if self.state is not None:
-            hashes = self._hashes(batch)
-            self._read = self._read.extended(hashes)
-            self.monitor.bookmark = self.monitor.bookmark.after(
-                self._read, hashes[skip:], self._earlier
-            )
-
     def _save(self) -> None:
         if self.state is not None:
+            self.monitor.bookmark = self._recorder.bookmark
             self.monitor.save(self.state)
-            self._saved_at = time.monotonic()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesbounds.core.checks import as_floats
 from bayesbounds.errors import InputError
 from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.table import Batch, Piece, Request, Table
@@ -61,8 +62,8 @@ def array_table(name: str, source: Any) -> Table:
         return _rows(name, header, values.tolist())
     if values.dtype.kind not in "biuf":
         raise InputError(f"{name} must be real numbers; got {values.dtype}.")
-    if isinstance(values, np.ma.MaskedArray):
-        values = np.ma.filled(values.astype(float), np.nan)
+    if type(values) is not np.ndarray:
+        values = as_floats(name, values)
     return ArrayTable(name, {column: [] for column in header}, values=np.asarray(values))
 
 

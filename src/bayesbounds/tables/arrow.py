@@ -13,10 +13,12 @@ import pyarrow.compute as pc
 
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, mix
-from bayesbounds.errors import InputError, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables.cells import Spelling
 from bayesbounds.tables.roles import TOTALS_LABEL
 from bayesbounds.tables.table import Batch, Request
+from bayesbounds.tables.totals import FOOT_ROWS
+from bayesbounds.wording import quoted
 
 _FLOAT = pa.float64()
 _LENGTH_KEY = np.uint64(0x9E3779B97F4A7C15)
@@ -34,7 +36,7 @@ def to_batch(
     """The requested columns of an Arrow record batch, checked and converted."""
     text = {name: _text(columns[name], name, locate) for name in request.text}
     if request.label is not None:
-        is_total = matches(text[request.label], TOTALS_LABEL)
+        is_total = _totals_rows(text[request.label])
         if is_total.any():
             kept = np.flatnonzero(~is_total)
             columns, origin = columns.take(from_numpy(kept)), origin[kept]
@@ -67,6 +69,11 @@ def join_text(parts: Sequence[Any]) -> Any:
     return pa.concat_arrays(parts)
 
 
+def joined_cells(columns: Sequence[Any]) -> Any:
+    """Each row's cells as one string, with "/" between them."""
+    return columns[0] if len(columns) == 1 else pc.binary_join_element_wise(*columns, "/")
+
+
 def categories(text: Any) -> tuple[list[str], Ints]:
     """The distinct strings in order of appearance, and each row's index among them."""
     encoded = text.dictionary_encode()
@@ -86,6 +93,15 @@ def hash_text(text: Any) -> Hashes:
     places = np.arange(len(letters), dtype=np.int32) - np.repeat(starts, lengths)
     np.cumsum(keys[places] * letters, out=running[1:])
     return mix(running[starts + lengths] - running[starts] + lengths.astype(np.uint64))
+
+
+def _totals_rows(labels: Any) -> Flags:
+    """Among ids that are all words, "mean" may be one more: there, only the last rows count."""
+    is_total = matches(labels, TOTALS_LABEL)
+    if is_total.any() and matches(labels, r"\d").sum() <= (~is_total).sum() / 2:
+        closing = np.logical_and.accumulate(is_total[::-1])[::-1]
+        return np.asarray(closing & (closing.sum() <= FOOT_ROWS) & (closing == is_total).all())
+    return is_total
 
 
 def _to_numpy(array: Any) -> Any:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bayesbounds.errors import InputError, quoted
+from bayesbounds.errors import InputError
+from bayesbounds.wording import quoted
 
 MISSING = frozenset(
     [
@@ -72,7 +73,7 @@ class Spelling:
             if len(fits) == 1:
                 votes[fits[0]] += 1
         if any(votes.values()):
-            mark = max(votes, key=votes.__getitem__)
+            mark = "," if votes[","] and separator == ";" else max(votes, key=votes.__getitem__)
             return cls(mark, "," if mark == "." else ".") if all(votes.values()) else cls(mark, "")
         return cls(",", ".,") if separator == ";" else cls()
 
@@ -123,8 +124,8 @@ def as_text(value: object) -> str:
 
 
 def plain_name(name: str) -> str:
-    """A column's name without letter case, and with "_" for spaces and dashes."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    """A column's name without letter case, and with "_" between its words."""
+    return re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", "_", name.strip()).casefold()
 
 
 def _bare(cell: str) -> str:

@@ -14,6 +14,7 @@ from bayesbounds.tables.arrow import to_batch
 from bayesbounds.tables.cells import Spelling, as_text
 from bayesbounds.tables.header import column_names
 from bayesbounds.tables.options import ReadOptions
+from bayesbounds.tables.roles import is_descriptive
 from bayesbounds.tables.streams import ByteSource, damaged
 from bayesbounds.tables.table import Batch, Piece, Request, Table, head_size
 
@@ -62,7 +63,7 @@ class ParquetTable(_ColumnarTable):
             names = [
                 name
                 for name, kind in zip(schema.names, schema.types, strict=True)
-                if not _is_numeric(kind)
+                if _needs_a_look(name, kind)
             ]
             start = next(file.iter_batches(head_size(len(names)), columns=names), None)
             head, fields = _describe(source.name, schema, start, options)
@@ -110,6 +111,11 @@ def _is_numeric(kind: Any) -> bool:
     return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
 
 
+def _needs_a_look(name: str, kind: Any) -> bool:
+    """Whether a column's role depends on its first values, and not on its type alone."""
+    return not _is_numeric(kind) or is_descriptive(name)
+
+
 def _describe(
     name: str, schema: Any, start: Any, options: ReadOptions
 ) -> tuple[dict[str, list[str]], dict[str, Any]]:
@@ -122,7 +128,7 @@ def _describe(
                 continue  # Row labels left over from filtering or joining frames are no ids.
             column = "(index)"
         stored[column] = own
-        typed = _is_numeric(kind) or start is None
+        typed = start is None or not _needs_a_look(own, kind)
         head[column] = [] if typed else [as_text(value) for value in start[own].to_pylist()]
     cells = {cell for sample in head.values() for cell in sample}
     return head, {"stored": stored, "spelling": Spelling.infer(cells, ",", options.decimal)}
@@ -130,7 +136,7 @@ def _describe(
 
 def _as_arrow(name: str, source: Any) -> Any:
     if isinstance(source, Mapping):
-        return _from_columns(name, list(source.items()))
+        return _from_columns(name, _aligned(name, source))
     import narwhals
 
     if narwhals.dependencies.is_pandas_dataframe(source):
@@ -140,6 +146,23 @@ def _as_arrow(name: str, source: Any) -> Any:
     except (TypeError, ValueError) as error:
         raise InputError(f"Cannot read {name} as a table: {error}") from None
     return frame.lazy().collect().to_arrow()
+
+
+def _aligned(name: str, source: Mapping[Any, Any]) -> list[tuple[object, Any]]:
+    """Columns that have keys of their own, as dicts and pandas series do, are joined by key."""
+    if not source or not all(hasattr(column, "items") for column in source.values()):
+        return list(source.items())
+    first, *others = (list(column.keys()) for column in source.values())
+    if all(keys == first for keys in others) and not any(
+        isinstance(c, Mapping) for c in source.values()
+    ):
+        return list(source.items())
+    by_key = {label: dict(column.items()) for label, column in source.items()}
+    if any(len(by_key[label]) < len(column) for label, column in source.items()):
+        raise InputError(f"The columns of {name} have different indexes, in which labels repeat.")
+    keys = list({key: None for column in by_key.values() for key in column})
+    columns = [(label, [column.get(key) for key in keys]) for label, column in by_key.items()]
+    return [*columns, (_PANDAS_INDEX, [*map(str, keys)])]
 
 
 def _index_columns(frame: Any) -> list[tuple[object, Any]]:

@@ -13,15 +13,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from bayesbounds.errors import InputError, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
 from bayesbounds.tables.arrow import from_numpy, matches, to_batch
 from bayesbounds.tables.cells import Spelling, is_number
 from bayesbounds.tables.header import column_names, find_header, unnamed
 from bayesbounds.tables.options import ReadOptions
-from bayesbounds.tables.streams import HEAD_BYTES, LiveSource, TextSource
+from bayesbounds.tables.streams import HEAD_BYTES, STANDARD_INPUT, LiveSource, TextSource
 from bayesbounds.tables.table import HEAD_ROWS, Batch, Piece, Request, Table, head_of
 from bayesbounds.tables.totals import FOOT_ROWS, labelled_foot
+from bayesbounds.wording import quoted
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _LEAST_BLOCK, _MOST_BLOCK, _BYTES_PER_COLUMN = 2**22, 2**25, 2048
@@ -54,6 +55,10 @@ class DelimitedTable(Table):
         records = list(islice(_records(sample, separator), HEAD_ROWS + 100))
         rows = [row for _, _, row in records]
         limits.check_columns(text.name, max(map(len, rows), default=0))
+        first = next(filter(None, rows), [])
+        if text.name == STANDARD_INPUT and len(first) == 1 and is_number(first[0]):
+            records.insert(0, (0, 0, ["value"]))  # Bare numbers from a pipe need no header.
+            rows.insert(0, ["value"])
         at = find_header(text.name, rows)
         names = column_names(text.name, rows[at])
         body = [row for row in rows[at + 1 :] if any(map(str.strip, row))]
@@ -106,14 +111,19 @@ class DelimitedTable(Table):
         if held is not None:
             yield partial(parser.parse, held, is_last=True)
 
+    @property
+    def quoted_cells(self) -> re.Pattern[bytes]:
+        """Matches a cell that starts with a quote. Its group is the closing quote, if any."""
+        return re.compile(
+            rb'"(?<![^\n%s]")(?:[^"]++|"")*+("?)' % re.escape(self.separator.encode())
+        )
+
     def _row_boundary(self, block: bytes) -> int:
         """The end of the last line that is not inside a quoted cell."""
         end = block.rfind(b"\n") + 1
         if b'"' not in block or block.count(b'"', 0, end) % 2 == 0:
             return end
-        mark = re.escape(self.separator.encode())
-        cells = re.compile(rb'(?:^|(?<=[\n%s]))"(?:[^"]++|"")*+("?)' % mark)
-        for cell in reversed(list(cells.finditer(block, 0, end))):
+        for cell in reversed(list(self.quoted_cells.finditer(block, 0, end))):
             if not cell[1] or cell.start() < end <= cell.end():
                 end = block.rfind(b"\n", 0, cell.start()) + 1
         return end
@@ -155,6 +165,8 @@ class _Parser:
         columns = None
         if table.spelling.mark not in table.spelling.doubted:
             columns = self._read(block.data, self.as_numbers)
+        if b'"' in block.data and (columns is None or columns.num_rows < block.data.count(b"\n")):
+            self._check_quotes(block)
         origin = None
         if columns is None or self._may_hold_empty_rows(columns):
             cleaned = replace(block, data=self.empty_lines.sub(b"", block.data))
@@ -182,24 +194,34 @@ class _Parser:
         return pa.RecordBatch.from_arrays(arrays, schema=parsed.schema)
 
     def _may_hold_empty_rows(self, columns: Any) -> bool:
-        return (
-            not self.request.numbers
-            or columns[self.request.numbers[0]].null_count > 0
-            or self.request.numbers[0] in self.request.text
+        return all(
+            name in self.request.text or columns[name].null_count for name in self.request.numbers
         )
+
+    def _check_quotes(self, block: _Block) -> None:
+        """A quote that was never meant to open a cell would swallow the rows after it."""
+        endings = (b"", b"\n", b"\n", b" ", self.table.separator.encode())
+        for cell in self.table.quoted_cells.finditer(block.data):
+            closed = cell[1] and block.data[cell.end() : cell.end() + 1] in endings
+            if not closed and b"\n" in cell[0].rstrip():
+                row = block.line + block.data.count(b"\n", 0, cell.start()) + 1
+                raise InputError(
+                    f"{self.table.name}, row {row}: a cell starts with a quote that is not closed "
+                    'properly. Remove it, or quote the whole cell and double the quote: """text".'
+                )
 
     def _read_as_text(self, block: _Block) -> tuple[Any, Any]:
         """The block's cells as text, without the header where a file was pasted after another."""
         columns = self._read(block.data, self.as_text())
         if columns is None:
             raise self._fault(block)
-        is_header = np.ones(columns.num_rows, dtype=bool)
-        for name in columns.schema.names[:3]:
+        is_header = np.full(columns.num_rows, not all(map(is_number, columns.schema.names)))
+        for name in columns.schema.names:
+            if not is_header.any():
+                break
             spelled = "" if name == unnamed(self.table.names.index(name)) else name
             literal = spelled.replace("\\E", "\\E\\\\E\\Q")
             is_header &= matches(columns[name], f"^[\\s\ufeff]*\\Q{literal}\\E\\s*$")
-        if all(map(is_number, columns.schema.names[:3])):
-            is_header[:] = False
         origin = np.flatnonzero(~is_header)
         return columns.take(from_numpy(origin)) if is_header.any() else columns, origin
 
@@ -256,7 +278,7 @@ def _separator(name: str, sample: str, stated: str | None) -> str:
         return separator
     from clevercsv import Detector
 
-    lines = [line[:600] for line in sample.splitlines()[:40] if line.strip()]
+    lines = [line[:600] for line in sample.replace("\0", "").splitlines()[:40] if line.strip()]
     dialect = Detector().detect("\n".join(lines), delimiters=_SEPARATORS)
     if dialect is None:
         raise InputError(f"Cannot tell what separates the cells of {name}. Pass --separator.")

@@ -3,11 +3,12 @@
 import zipfile
 from itertools import chain
 
-from bayesbounds.errors import InputError, listed
+from bayesbounds.errors import InputError
 from bayesbounds.tables.logs.runs import Run, runs_table
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.streams import ByteSource, LiveSource, TextSource, damaged
 from bayesbounds.tables.table import Table
+from bayesbounds.wording import listed
 
 
 class _NoTableError(InputError):

@@ -4,10 +4,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from bayesbounds.errors import InputError, listed
-from bayesbounds.tables.cells import is_missing, is_number, plain_name
+from bayesbounds.errors import InputError
+from bayesbounds.tables.cells import is_missing, is_number
 from bayesbounds.tables.limits import check_columns
-from bayesbounds.tables.roles import ID_NAMES
+from bayesbounds.tables.roles import is_descriptive
+from bayesbounds.wording import listed
 
 _BODY_ROWS = 50
 
@@ -82,7 +83,7 @@ def _is_wordy(row: Sequence[str]) -> bool:
 def _looks_like_data(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     """Names may be numbers (steps, seeds) if something else marks the row as a header."""
     numbers = [cell.strip() for cell in row if is_number(cell)]
-    if not numbers or plain_name(row[0]) in ID_NAMES:
+    if not numbers or is_descriptive(row[0]):
         return False
     if len(numbers) > 2 and numbers == [str(place) for place in range(len(numbers))]:
         return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bayesbounds.errors import InputError, listed
+from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
 from bayesbounds.tables.cells import Spelling, as_text
 from bayesbounds.tables.header import column_names
@@ -15,6 +15,7 @@ from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.records import RowsTable, spelling_of, values_batch
 from bayesbounds.tables.streams import LiveSource, TextSource
 from bayesbounds.tables.table import HEAD_ROWS, Batch, Piece, Request, Table, head_size
+from bayesbounds.wording import listed
 
 _BLOCK = 2**21
 

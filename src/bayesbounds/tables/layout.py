@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables import roles
 from bayesbounds.tables.cells import is_missing, plain_name
+from bayesbounds.tables.ids import guess_id
 from bayesbounds.tables.table import Table
+from bayesbounds.wording import listed, quoted
 
-_SUMMARY_COLUMN = re.compile(r"(split\d+|mean|std|rank)_test_\w+|datetime_start")
+_SUMMARY_COLUMN = re.compile(r"(split\d+|mean|std|rank)_test_\w+|datetime_start|fit_time")
 _FOLD_NAMES = ("fold", "split", "trial", "cv_fold")
 
 
@@ -22,6 +24,7 @@ class Layout:
         ids: The columns that together name an example.
         model: The column that names each row's candidate.
         repeat: The column that numbers an example's repeats.
+        labels: Text columns with few values, which might be what tells an id's rows apart.
         unused: The columns that are not candidates.
     """
 
@@ -29,6 +32,7 @@ class Layout:
     ids: tuple[str, ...]
     model: str | None
     repeat: str | None
+    labels: tuple[str, ...]
     unused: tuple[str, ...]
 
     @property
@@ -63,7 +67,7 @@ def score_layout(
         model = next((c for c in named if _names_models(table, c)), None)
     taken.add(model or "")
     repeat = next((c for c in table.named(roles.REPEAT_NAMES) if c not in taken), None)
-    id_columns = id_columns or _guess_id(table, taken, repeat)
+    id_columns = id_columns or guess_id(table, taken, repeat)
     taken.update(id_columns)
     if table.score_column is not None:
         scores = [table.score_column]
@@ -79,9 +83,9 @@ def score_layout(
             "the score on each example."
         )
     used = {*scores, model}
-    return Layout(
-        tuple(scores), id_columns, model, repeat, tuple(c for c in table.columns if c not in used)
-    )
+    unused = tuple(column for column in table.columns if column not in used)
+    labels = [c for c in unused if c not in taken and repeat is None and _is_label(table, c)]
+    return Layout(tuple(scores), id_columns, model, repeat, tuple(labels[:4]), unused)
 
 
 def number_columns(table: Table, taken: set[str], drop_totals: bool = True) -> list[str]:
@@ -89,7 +93,7 @@ def number_columns(table: Table, taken: set[str], drop_totals: bool = True) -> l
     found = [
         column
         for column in table.columns
-        if column not in taken and not roles.is_descriptive(column) and table.holds_numbers(column)
+        if column not in taken and not _describes(table, column) and table.holds_numbers(column)
     ]
     found = [column for column in found if not (drop_totals and roles.is_total(column))] or found
     if not found:
@@ -111,6 +115,24 @@ def check_direction(columns: Sequence[str]) -> None:
         )
 
 
+def _describes(table: Table, column: str) -> bool:
+    """A name such as llama_index is a candidate's if its values are not an index's."""
+    if not roles.is_descriptive(column):
+        return False
+    cells = table.head[column]
+    scores_only = len(cells) > 4 and all(
+        cell.strip()[:2] in ("0", "1", "0.", "1.", "") for cell in cells
+    )
+    return not (scores_only and plain_name(column).endswith("_index") and len(set(cells)) > 1)
+
+
+def _is_label(table: Table, column: str) -> bool:
+    cells, name = table.head[column], plain_name(column)
+    varies_by_nature = name in (*roles.OUTPUT_NAMES, *roles.TIME_NAMES, *roles.ROW_NUMBER_NAMES)
+    few = len(set(cells)) <= min(50, max(2, len(cells) / 2))
+    return few and not varies_by_nature and not table.holds_numbers(column)
+
+
 def _names_models(table: Table, column: str) -> bool:
     """A column called "model" may also be one candidate's scores."""
     cells = [cell for cell in table.head[column] if not is_missing(cell)]
@@ -118,42 +140,13 @@ def _names_models(table: Table, column: str) -> bool:
     return scored or (bool(cells) and not table.holds_numbers(column))
 
 
-def _guess_id(table: Table, taken: set[str], repeat: str | None) -> tuple[str, ...]:
-    free = [column for column in table.columns if column not in taken]
-    if named := [column for column in table.named(roles.ID_NAMES) if column not in taken]:
-        return (named[0],)
-    suffixed = [column for column in free if plain_name(column).endswith("_id")]
-    if len(suffixed) > 1:
-        raise InputError(
-            f"{table.name} has several id columns: {listed(suffixed)}. Name the example's with "
-            "--id; if one marks related examples, pass it as --group."
-        )
-    numbered = table.named(roles.ROW_NUMBER_NAMES)
-    worded = [
-        *table.named(roles.QUESTION_NAMES),
-        *(c for c in free[:3] if _tells_apart(table, c, repeat)),
-    ]
-    return tuple([column for column in (*suffixed, *worded, *numbered) if column not in taken][:1])
-
-
-def _tells_apart(table: Table, column: str, repeat: str | None) -> bool:
-    """Whether a text column's values are varied enough to be ids, even if pasted twice."""
-    cells = table.head[column]
-    if (
-        table.holds_numbers(column)
-        or roles.is_descriptive(column)
-        or not all(map(str.strip, cells[:-1]))
-    ):
-        return False
-    return len(set(cells)) >= (5 if repeat else max(5, len(cells) / 2))
-
-
 def _one_metric(table: Table, columns: list[str]) -> list[str]:
-    usual = [column for column in table.named(roles.SCORE_NAMES) if column in columns]
+    usual = [column for column in table.named(["score", "value"]) if column in columns]
     if len(usual or columns) > 1:
         raise InputError(
             f"{table.name} has several columns that could be the score. Pass --metric with one "
-            f"of: {listed(columns)}."
+            f"of: {listed(columns)}. If they are candidates, --ignore the column that names a "
+            "model."
         )
     return usual or columns
 
@@ -162,7 +155,7 @@ def _refuse_summaries(table: Table) -> None:
     folds = [table.head[column] for column in table.named(_FOLD_NAMES)]
     per_fold = any(len(set(cells)) == len(cells) > 1 for cells in folds)
     marks = [c for c in table.columns if "_" in c and _SUMMARY_COLUMN.fullmatch(c)]
-    searched = any(column.startswith(("param", "split0_")) for column in table.columns)
+    searched = any(column.startswith(("param", "split0_", "test_")) for column in table.columns)
     if (marks and searched) or (per_fold and not table.named(roles.ID_NAMES)):
         raise InputError(
             f"{table.name} holds a summary for each fold or trial, and those are not independent "

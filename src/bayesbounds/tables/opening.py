@@ -40,6 +40,10 @@ def open_tables(
         from bayesbounds.tables.files import open_files
 
         return open_files(_expand([os.fspath(path) for path in paths]), options, live)
+    if isinstance(source, list | tuple) and source and all(map(is_frame, source)):
+        return [
+            open_table(frame, f"{name}[{place}]", options) for place, frame in enumerate(source)
+        ]
     if hasattr(source, "to_frame") and not hasattr(source, "columns"):
         source = source.to_frame()
     if is_frame(source) or isinstance(source, Mapping):

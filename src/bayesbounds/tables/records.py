@@ -53,6 +53,7 @@ class RowsTable(Table):
     names: tuple[str, ...]
     spelling: Spelling
     totals: int = 0
+    hides_percent: bool = False
 
     @classmethod
     def of(
@@ -76,6 +77,12 @@ class RowsTable(Table):
         return cls(name, head, rows=rows, places=places, names=names, spelling=spelling)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
+        if self.hides_percent and request.percent_of != 1:
+            raise InputError(
+                f"{self.name} has cells shown as percentages, and stores 87% as 0.87. Use the "
+                "range "
+                "0 to 1, or format the cells as plain numbers."
+            )
         size = max(8, _CELLS // max(len(self.names), 1))
         for start in range(0, len(self.rows), size):
             yield partial(self._batch, request, range(start, min(start + size, len(self.rows))))

@@ -4,51 +4,53 @@ import re
 
 from bayesbounds.tables.cells import plain_name
 
-ID_NAMES = (
-    *("example", "example_id", "id", "question_id", "doc_id", "sample_id", "item_id", "qid"),
-    *("instance_id", "problem_id", "test_id", "case_id", "sample", "item", "uid", "uuid", "key"),
+
+def _names(words: str) -> tuple[str, ...]:
+    return tuple(words.split())
+
+
+ID_NAMES = _names(
+    "example example_id id question_id doc_id sample_id item_id qid instance_id problem_id "
+    "test_id case_id sample item uid uuid key"
 )
-QUESTION_NAMES = ("question", "input", "text")
-ROW_NUMBER_NAMES = ("index", "idx", "row", "row_id", "#", "unnamed:_0", "(column_1)", "(index)")
-TIME_NAMES = (
-    "t",
-    "time",
-    "timestamp",
-    "date",
-    "datetime",
-    "ds",
-    "round",
-    "period",
-    "day",
-    "week",
-    "month",
+QUESTION_NAMES = _names("question input text")
+ROW_NUMBER_NAMES = _names("index idx row row_id # unnamed:_0 (column_1) (index)")
+TIME_NAMES = _names("t time timestamp date datetime ds round period day week month")
+CALENDAR_NAMES = _names("year quarter weekday day_of_week hour minute")
+ATTEMPT_NAMES = _names("epoch repeat rep repetition attempt try trial")
+REPEAT_NAMES = (*ATTEMPT_NAMES, "seed", "run")
+MODEL_NAMES = _names(
+    "model candidate model_name model_id system checkpoint method variant provider run_name llm"
 )
-REPEAT_NAMES = ("epoch", "repeat", "rep", "repetition", "attempt", "try", "trial", "seed", "run")
-MODEL_NAMES = (
-    *("model", "candidate", "model_name", "model_id", "system", "checkpoint", "method"),
-    *("variant", "provider", "run_name", "llm"),
+SCORE_NAMES = _names(
+    "score value correct is_correct acc accuracy exact_match em f1 bleu rouge pass passed success "
+    "result reward rating metric loss error"
 )
-SCORE_NAMES = (
-    *("score", "value", "correct", "is_correct", "acc", "accuracy", "exact_match", "pass"),
-    *("passed", "success", "result", "reward", "rating", "metric", "loss", "error"),
+OUTPUT_NAMES = _names(
+    "output response completion answer prediction label target gold truth y_true note notes "
+    "comment comments"
 )
+CATEGORY_NAMES = _names("category subject topic domain language split fold group doc")
+
 _DESCRIPTIVE = frozenset(
-    [
-        *QUESTION_NAMES,
-        *("prompt", "output", "response", "completion", "answer"),
-        *("label", "target", "gold", "truth", "y_true", "prediction", "note", "notes", "comment"),
-        *("comments", "category", "subject", "task", "split", "fold", "group", "step", "doc"),
-        *ID_NAMES,
-        *ROW_NUMBER_NAMES,
-        *TIME_NAMES,
-        *REPEAT_NAMES,
-    ]
+    ID_NAMES
+    + QUESTION_NAMES
+    + ROW_NUMBER_NAMES
+    + TIME_NAMES
+    + CALENDAR_NAMES
+    + REPEAT_NAMES
+    + OUTPUT_NAMES
+    + CATEGORY_NAMES
+    + ("prompt", "task", "step")
 )
 _LOSS_WORDS = re.compile(
     r"(?<![a-z])(loss(es)?|logloss|err(or)?s?|r?mse|mae|mape|wer|cer|nll|brier|cost|risk)(?![a-z])"
 )
-_TOTAL_WORDS = r"((grand |sub|sub-)?totals?|sum|summe|gesamt|mean|average|avg|overall|median|std)"
-TOTALS_LABEL = rf"^{_TOTAL_WORDS}( (score|accuracy|row))?[:.]?$"
+_TOTAL_WORDS = (
+    r"((grand |sub|sub-)?totals?|sum|summe|gesamt|all|overall|mean|average|avg|mittelwert|moyenne"
+    r"|median|std|stdev|std dev)"
+)
+TOTALS_LABEL = rf"^{_TOTAL_WORDS}([ _](score|accuracy|row)| \(.*\))?[:.]?$"
 
 
 def is_descriptive(column: str) -> bool:
@@ -62,4 +64,4 @@ def is_total(text: str) -> bool:
 
 
 def sounds_like_loss(column: str) -> bool:
-    return _LOSS_WORDS.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower()) is not None
+    return _LOSS_WORDS.search(plain_name(column)) is not None

@@ -14,10 +14,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from bayesbounds.errors import InputError, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
+from bayesbounds.wording import quoted
 
 HEAD_BYTES = 2**16
+STANDARD_INPUT = "standard input"
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -31,7 +33,7 @@ class ByteSource:
     @classmethod
     def open(cls, source: str, live: bool = False) -> "ByteSource":
         """A file, or "-". A pipe is copied to a temporary file, unless it is to be read live."""
-        name = "standard input" if source == "-" else source
+        name = STANDARD_INPUT if source == "-" else source
         with _reading(name):
             if source != "-" and Path(source).is_file():
                 return cls(name, Path(source).resolve())

@@ -12,9 +12,10 @@ from bayesbounds.cluster import on_threads
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.core.scale import Scale
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables.cells import is_missing, is_number, plain_name
 from bayesbounds.tables.totals import ends_in_summary
+from bayesbounds.wording import listed, quoted
 
 _Result = TypeVar("_Result")
 
@@ -163,7 +164,11 @@ class Table(ABC):
 
     def lookup(self, name: str) -> list[str]:
         """The columns that the user could mean by this name."""
-        return [name] if name in self.head else self.named([plain_name(name)])
+        if name in self.head:
+            return [name]
+        return self.named([plain_name(name)]) or [
+            c for c in self.head if c.casefold() == name.casefold()
+        ]
 
     def find(self, name: str, option: str) -> str:
         """The column that the user named with `option`."""
@@ -229,10 +234,9 @@ class Table(ABC):
     def _map_without_foot(
         self, request: Request, work: Callable[[Batch], _Result]
     ) -> Iterator[_Result]:
-        """Hold the last batch back, to leave out an unlabelled row of sums or means."""
+        """Hold the last batch back, to leave out a row of sums or means, whatever its label."""
         held: list[Piece] = []
         tallies = np.zeros((2, len(request.numbers)))
-        labelled = request.text[:1] if request.label is None else (request.label,)
 
         def all_but_last() -> Iterator[Piece]:
             for piece in self.pieces(request):
@@ -253,8 +257,7 @@ class Table(ABC):
             yield result
         for piece in held:
             last = piece()
-            unlabelled = len(last) and not any(last.text[name][-1].as_py() for name in labelled)
-            if unlabelled and ends_in_summary(last.numbers, *tallies):
+            if ends_in_summary(last.numbers, *tallies):
                 last = replace(last.take(slice(-1)), totals=last.totals + 1)
             yield work(last)
 

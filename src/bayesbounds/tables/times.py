@@ -8,10 +8,11 @@ from functools import partial
 import numpy as np
 
 from bayesbounds.core.arrays import Floats
-from bayesbounds.errors import InputError, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables.arrow import categories
 from bayesbounds.tables.cells import Spelling, is_missing, is_number
 from bayesbounds.tables.table import Batch
+from bayesbounds.wording import quoted
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
 _QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])", re.IGNORECASE)

@@ -1,5 +1,6 @@
 """Rows at the foot of a hand-made table that summarise the rows above."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,10 +9,11 @@ from bayesbounds.core.arrays import Floats
 from bayesbounds.tables.roles import is_total
 
 FOOT_ROWS = 12
+_NOTE = re.compile(r"(sources?|notes?|generated|exported)\b.*\s|[#*] ", re.IGNORECASE)
 
 
 def labelled_foot(rows: Sequence[Sequence[str]], head: Mapping[str, Sequence[str]]) -> list[int]:
-    """Which of these last rows form a closing run labelled Total, Mean and so on.
+    """Which of these last rows form a closing run of totals and footnotes.
 
     A label that its column holds more than once is a value, such as a series named Total.
     """
@@ -21,6 +23,13 @@ def labelled_foot(rows: Sequence[Sequence[str]], head: Mapping[str, Sequence[str
         if place is None:
             continue
         label = rows[index][place]
+        if (
+            _NOTE.match(label)
+            and not any(map(str.strip, rows[index][place + 1 :]))
+            and len(samples) > 1
+        ):
+            found.append(index)
+            continue
         if place >= len(samples) or not is_total(label) or samples[place].count(label) > 1:
             break
         if sum(row[place : place + 1] == [label] for row in rows) > 1:

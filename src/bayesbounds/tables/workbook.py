@@ -6,7 +6,7 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook
 
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
 from bayesbounds.tables.cells import as_text, is_number, plain_name
 from bayesbounds.tables.header import find_header
@@ -15,6 +15,7 @@ from bayesbounds.tables.records import RowsTable
 from bayesbounds.tables.streams import ByteSource, damaged
 from bayesbounds.tables.table import Table
 from bayesbounds.tables.totals import FOOT_ROWS, labelled_foot
+from bayesbounds.wording import listed, quoted
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
@@ -24,6 +25,7 @@ def open_workbook(source: ByteSource, options: ReadOptions) -> Table:
     name = source.name
     with damaged(name, "workbook"):
         _check_size(source)
+        hides_percent = _has_percent_format(source)
         with source.path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
         sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
@@ -39,7 +41,7 @@ def open_workbook(source: ByteSource, options: ReadOptions) -> Table:
         table.rows, table.totals = rows[: len(rows) - len(last) + foot[-1]], len(foot)
     if any(cell != "" for row in cells[:at] for cell in row):
         table.notes.append(f"{name}: the header is row {at + 1}; what is above it was skipped.")
-    table.hand_made = True
+    table.hand_made, table.hides_percent = True, hides_percent
     return table
 
 
@@ -60,6 +62,13 @@ def _holds_numbers(sheet: Any) -> bool:
     return sum(any(is_number(as_text(cell)) for cell in row) for row in rows) > min(
         len(rows) // 2, 5
     )
+
+
+def _has_percent_format(source: ByteSource) -> bool:
+    with zipfile.ZipFile(source.path) as archive:
+        styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""
+    used = styles.partition(b"<cellXfs")[2].partition(b"</cellXfs")[0]
+    return bool(re.search(rb'numFmtId="(9|10)"', used) or re.search(rb'formatCode="[^"]*%', styles))
 
 
 def _check_size(source: ByteSource) -> None:

@@ -11,6 +11,7 @@ from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import number
 from bayesbounds.core.jit import inner
 from bayesbounds.errors import InputError
+from bayesbounds.online.exponential import add_regrets
 from bayesbounds.online.round import Round, dot
 from bayesbounds.online.rules import Memory, Start
 from bayesbounds.online.settings import Settings
@@ -19,6 +20,7 @@ BLENDS, OPTIONS, FORMULA = 1, ("noise", "prior_variance"), "Bayes over all linea
 ALLOWS_GAPS, COVERS_BLENDS = False, False
 _NOISE, _PRIOR_VARIANCE = range(2)
 MOST_EXPERTS = 2000
+_LEAST_NOISE = 1e-8  # As a share of the blend's own variance. Below it the update loses precision.
 
 
 def start(prior: Floats, settings: Settings) -> Start:
@@ -28,7 +30,10 @@ def start(prior: Floats, settings: Settings) -> Start:
     spread = 1 / len(prior) if settings.prior_variance is None else settings.prior_variance
     spread = number("prior_variance", spread, 1e-100, 1e100)
     root = {f"root {k}": row for k, row in enumerate(math.sqrt(spread) * np.eye(len(prior)))}
-    return {"mean": prior.copy(), **root}, {"noise": noise, "prior_variance": spread}
+    return {"mean": prior.copy(), "regret": 0 * prior, **root}, {
+        "noise": noise,
+        "prior_variance": spread,
+    }
 
 
 @inner
@@ -47,19 +52,23 @@ def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
         scalars[_NOISE] = max(scalars[_NOISE], 1e-8 * size)
     if scalars[_NOISE] == 0:
         return float(now.blend_losses[0])
-    root = vectors[1 : 1 + len(prior)]
-    variance = absorb(vectors[0], root, scalars[_NOISE], forecasts, -now.slopes[0] / 2, now.spare)
-    return float(now.blend_losses[0] * scalars[_NOISE] / variance)
+    root, error = vectors[2 : 2 + len(prior)], -now.slopes[0] / 2
+    variance = absorb(vectors[0], root, scalars[_NOISE], _LEAST_NOISE, forecasts, error, now.spare)
+    charged = float(now.blend_losses[0] * scalars[_NOISE] / variance)
+    add_regrets(vectors[1], charged, now.losses, now.present)
+    return charged
 
 
 @inner
 def absorb(
-    mean: Floats, root: Floats, noise: float, x: Floats, error: float, spare: Floats
+    mean: Floats, root: Floats, noise: float, least: float, x: Floats, error: float, spare: Floats
 ) -> float:
     """Bayes' rule on N(mean, rootᵀ root), in Potter's form. Returns the predictive variance."""
     for k in range(len(x)):
         spare[k] = dot(root[k], x)
-    variance = noise + dot(spare, spare)
+    doubt = dot(spare, spare)
+    noise = max(noise, least * doubt)
+    variance = noise + doubt
     shrink = 1 / (variance + math.sqrt(variance) * math.sqrt(noise))
     for j in range(len(x)):
         gain = dot(root[:, j], spare)
@@ -70,5 +79,7 @@ def absorb(
 
 
 def bound(memory: Memory, q: Floats) -> float:
+    """The identity behind it can be tight, so any excess that rounding leaves is added."""
     distances = 1 - 2 * memory.prior + memory.prior @ memory.prior
-    return memory.scalars["noise"] / memory.scalars["prior_variance"] * float(q @ distances)
+    penalties = memory.scalars["noise"] / memory.scalars["prior_variance"] * distances
+    return float(q @ np.maximum(penalties, memory.vectors["regret"]))

@@ -8,6 +8,7 @@ from bayesbounds.errors import InputError
 from bayesbounds.tables import json_files, limits
 from bayesbounds.tables.logs.runs import Run, Scored
 from bayesbounds.tables.streams import ByteSource, damaged
+from bayesbounds.wording import applicable
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -56,9 +57,18 @@ def read_document(name: str, log: dict[str, Any]) -> Run:
             example, epoch = str(sample["id"]), int(sample.get("epoch", 1))
             target = sample.get("target")
             fingerprint = str([target] if isinstance(target, str) else target)
+            if not target and isinstance(sample.get("input"), str):
+                fingerprint = sample["input"][:200]
             rows[example, epoch] = Scored(example, epoch, _scores(sample), fingerprint)
         status = log.get("status", "started")
-        notes = () if status == "success" else (f"{name} has the status {status}.",)
+        reducers = (spec.get("config") or {}).get("epochs_reducer") or ["mean"]
+        said = {
+            f"{name} has the status {status}.": status != "success",
+            f"{name} has samples that are marked as invalidated.": log.get("invalidated"),
+            f"Inspect reduced the epochs in {name} otherwise; here they are averaged.": reducers
+            != ["mean"],
+        }
+        notes = applicable(said)
         return Run(
             name,
             str(spec["model"]),

@@ -12,6 +12,8 @@ from bayesbounds.tables.streams import ByteSource, TextSource, damaged
 _FILE_NAME = re.compile(
     r"(?:.*?samples_)?(.*?)(?:_(\d{4}-\d\d-\d\dT[\d.-]*\d))?(?:\.jsonl)?(?:\.gz)?"
 )
+# Its stated direction is the aggregate's, but each row holds a log-likelihood.
+_LOG_LIKELIHOODS = {"perplexity": True}
 _NOT_METRICS = ("doc_id", "target")
 
 
@@ -29,11 +31,12 @@ def read(text: TextSource, options: ReadOptions) -> list[Run]:
         for block, _ in json_files.line_blocks(text):
             for _, record in block:
                 by_filter.setdefault(str(record.get("filter", "none")), []).append(_scored(record))
-        rows = by_filter[choose("filter", by_filter, options.filter, text.name)]
+        wanted = options.filter if len(by_filter) > 1 else None  # Tasks differ in their filters.
+        rows = by_filter[choose("filter", by_filter, wanted, text.name)]
         results = _results(path.parent, date)
         model = str(results.get("model_name") or path.resolve().parent.name)
         directions = results.get("higher_is_better") or {}
-        if task not in directions and len(directions) == 1:
+        if date is None and task not in directions and len(directions) == 1:
             (task,) = directions
         notes = (
             () if results else (f"No results_*.json is beside {path}; its folder names the model.",)
@@ -45,7 +48,7 @@ def read(text: TextSource, options: ReadOptions) -> list[Run]:
                 date or str(path),
                 task,
                 rows,
-                dict(directions.get(task) or {}),
+                dict(directions.get(task) or {}) | _LOG_LIKELIHOODS,
                 notes,
             )
         ]
@@ -65,8 +68,7 @@ def _scored(record: dict[str, Any]) -> Scored:
 
 def _results(folder: Path, date: str | None) -> Any:
     """The results file of the same date, or else the only one in the folder."""
-    files = sorted(folder.glob("*results_*.json"))
-    matching = [file for file in files if date and date in file.name] or files
+    matching = [*folder.glob(f"*_{date}.json")] or [*folder.glob("*results_*.json")]
     if len(matching) != 1:
         return {}
     name = str(matching[0])

@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bayesbounds.errors import InputError, listed, quoted
+from bayesbounds.errors import InputError
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Table
+from bayesbounds.wording import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ def runs_table(runs: Sequence[Run], options: ReadOptions) -> Table:
         if not any(metric in row.scores for row in run.rows) and any(r.scores for r in run.rows):
             raise InputError(f"{run.source} has no metric {quoted(metric)}. Leave that file out.")
         for row in run.rows:
+            if isinstance(row.scores.get(metric), list | dict):
+                raise InputError(
+                    f"In {run.source}, {quoted(metric)} is not one number for each example, so its "
+                    "mean cannot be certified. Pick another --metric."
+                )
             example = f"{run.task}/{row.example}"
             rows.append([example, candidate, run.task, row.epoch, row.scores.get(metric)])
             places.append(f"{run.source}, example {quoted(row.example)}")
@@ -88,6 +94,16 @@ def _candidate_names(runs: Sequence[Run]) -> list[str]:
             f"{run.model} ({getattr(run, detail)})" if name in repeated else name
             for name, run in zip(names, runs, strict=True)
         ]
+    tasks: dict[str, dict[str, set[str]]] = {}
+    for name, run in zip(names, runs, strict=True):
+        tasks.setdefault(run.model, {}).setdefault(name, set()).add(run.task)
+    for model, variants in tasks.items():
+        if len(set(map(frozenset, variants.values()))) > 1:
+            sources = listed(run.source for run in runs if run.model == model)
+            raise InputError(
+                f"{quoted(model)} ran some tasks more often than others, so its runs do not join "
+                f"into candidates. Keep one run of each task among: {sources}."
+            )
     return names
 
 

@@ -1,0 +1,72 @@
+"""certify on large files, beside a process that only loads them with pyarrow."""
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+from benchmarks.harness import Row, command, process
+
+LOADERS = {
+    "csv": "import sys; from pyarrow import csv; csv.read_csv(sys.argv[1], csv.ReadOptions({}))",
+    "parquet": "import sys; from pyarrow import parquet; parquet.read_table(sys.argv[1])",
+}
+ROWS, COLUMNS = 200_000, 200
+
+
+def write(path, scores, copies=1, repeats=1):
+    """The scores `copies` times over, each id appearing `repeats` times, far apart."""
+    columns = {f"model {k}": column for k, column in enumerate(scores.T)}
+    ids = np.arange(copies * len(scores)) % (copies * len(scores) // repeats)
+    tables = [pa.table({"example": part, **columns}) for part in np.split(ids, copies)]
+    writer = csv.CSVWriter if path.suffix == ".csv" else parquet.ParquetWriter
+    with writer(path, tables[0].schema) as file:
+        for table in tables:
+            file.write_table(table)
+    return path
+
+
+def beside_loading(path, case, target=None, read_options=""):
+    peer = process("-c", LOADERS[path.suffix[1:]].format(read_options), path).seconds
+    return Row(
+        "certify",
+        "command",
+        case,
+        command("certify", path),
+        "",
+        "loading with pyarrow",
+        peer,
+        target,
+    )
+
+
+def run(context):
+    rng = np.random.default_rng(0)
+    scores = np.sqrt(rng.random((COLUMNS, ROWS))).round(4).T
+    for kind in LOADERS:
+        path = context.scratch / f"scores.{kind}"
+        if "small" in context.sizes:
+            yield beside_loading(write(path, scores[:1000, :10]), f"1,000 × 10 {kind}")
+        if "large" not in context.sizes:
+            continue
+        wide = scores[:50_000].reshape(500, 20_000)
+        yield beside_loading(
+            write(path, wide), f"500 × 20,000 {kind}", 1 / 2, "block_size=64 << 20"
+        )
+        for repeats, ids in ((1, "unique ids"), (4, "each id 4 times")):
+            case = f"× {COLUMNS} {kind}, {ids}"
+            large = beside_loading(
+                write(path, scores, 1, repeats), f"{ROWS:,} {case}", (repeats == 1) / 1.5
+            )
+            yield large
+            if "10x" in context.sizes:
+                cost = command("certify", write(path, scores, 10, repeats), repeats=2)
+                growth = cost.seconds / large.cost.seconds
+                found = f"{growth:.1f}× the time (targets: 11×, 1 GB)"
+                yield Row(
+                    "certify",
+                    "command",
+                    f"{10 * ROWS:,} {case}",
+                    cost,
+                    found,
+                    met=growth <= 11 and cost.peak_mb < 1000,
+                )
