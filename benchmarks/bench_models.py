@@ -90,7 +90,9 @@ def real_data(folder, name, peer):
     ratios = [
         bound(m, optimise=True) / peer["optimised"][theirs]["bound"] for m, theirs in names.items()
     ]
-    found = f"uniform within {error:.0e} of the peer; optimised {ratios[0]:.3f} and {ratios[1]:.3f} of its"
+    found = "uniform within {:.0e}; optimised {:.3f} and {:.3f} of the peer's".format(
+        error, *ratios
+    )
     fitting = seconds(partial(RandomForestClassifier(100).fit, X[train], y[train]), 2)
     yield Row(
         "tandem, optimised",

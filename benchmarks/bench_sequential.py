@@ -22,7 +22,7 @@ import csv, sys
 from estimators.bandits import cs
 interval = cs.Interval()
 for row in csv.DictReader(open(sys.argv[1])):
-    interval.add_example(float(row.get("logged", 1)), float(row["reward"]), float(row.get("new", 1)))
+    interval.add_example(*(float(row.get(name, 1)) for name in ("logged", "reward", "new")))
 print(interval.get(0.05))
 """
 

@@ -63,7 +63,7 @@ def test_files_with_different_candidates_join_by_id(write):
 def test_progress_covers_the_whole_input(table, tmp_path):
     shares = []
     bb.certify(shards(table, tmp_path, 1), progress=shares.append)
-    assert sum(shares) in (pytest.approx(1), pytest.approx(2))
+    assert sum(shares) == pytest.approx(1)
 
 
 @pytest.mark.xdist_group("cluster")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Protocol, Self, TypeVar
 
@@ -13,7 +13,7 @@ from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.tables.table import Batch
 
-_CELLS, _LEAST_ROWS = 2**17, 64
+_CELLS, _LEAST_ROWS = 2**18, 64
 
 
 class _Mergeable(Protocol):
@@ -37,7 +37,6 @@ class Tally:
         explained: Whether another column, or the file, tells some example's repeats apart.
         shared: Whether any example has rows for two candidates.
         fewest, most: For each candidate, the least and greatest number of rows of an example.
-        ids: Hashes of the ids, where they are still to be checked for repeats.
     """
 
     digest: int = 0
@@ -51,7 +50,6 @@ class Tally:
     shared: bool = False
     fewest: Floats | float = np.inf
     most: Floats | float = 0.0
-    ids: list[Hashes] = field(default_factory=list)
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
@@ -66,7 +64,6 @@ class Tally:
             self.shared or other.shared,
             np.minimum(self.fewest, other.fewest),
             np.maximum(self.most, other.most),
-            self.ids + other.ids,
         )
 
 
@@ -112,9 +109,13 @@ class Examples(ABC):
         """The sum of `work` over all blocks, or None if there are none."""
 
 
+class RepeatedIdError(Exception):
+    """An id has turned up twice, so the rows cannot be taken one at a time."""
+
+
 @dataclass
 class DirectExamples(Examples):
-    """Wide tables taken a row at a time. This is right only if no id turns out to repeat."""
+    """Wide tables taken a row at a time. `fold` raises RepeatedIdError if that would be wrong."""
 
     sources: Sources
     skip_unscored: bool
@@ -123,18 +124,38 @@ class DirectExamples(Examples):
         self.names, self.slice_names = self.sources.each[0].request.numbers, {}
 
     def fold(self, work: Callable[[Block, Tally], Total]) -> Total | None:
-        def results() -> Iterator[Total | None]:
-            for total, names in self.sources.map(
-                partial(_fold_source, work, self.skip_unscored, self._keys)
-            ):
-                self.slice_names |= names
-                yield total
-
-        return add_up(results())
+        task, ids, total = partial(_fold_source, work, self.skip_unscored, self._keys), _Ids(), None
+        for part, slice_names, hashes in self.sources.map(task):
+            ids.add(hashes)
+            self.slice_names |= slice_names
+            total = add_up([total, part])
+        ids.checked()
+        return total
 
     @cached_property
     def _keys(self) -> Hashes:
         return column_keys(self.names)
+
+
+class _Ids:
+    """Hashes of ids, checked for a repeat each time that their number has doubled."""
+
+    def __init__(self) -> None:
+        self._sorted, self._fresh, self._count = np.empty(0, np.uint64), list[Hashes](), 0
+
+    def add(self, hashes: Hashes) -> None:
+        self._fresh.append(hashes)
+        self._count += len(hashes)
+        if self._count > 2 * len(self._sorted):
+            self.checked()
+
+    def checked(self) -> Hashes:
+        if self._fresh:
+            self._sorted, self._fresh = np.concatenate([self._sorted, *self._fresh]), []
+            self._sorted.sort()
+            if np.any(self._sorted[1:] == self._sorted[:-1]):
+                raise RepeatedIdError
+        return self._sorted
 
 
 def names_by_hash(batch: Batch, column: str | None) -> dict[int, str]:
@@ -150,10 +171,10 @@ def names_by_hash(batch: Batch, column: str | None) -> dict[int, str]:
 
 def _fold_source(
     work: Callable[[Block, Tally], Total], skip_unscored: bool, keys: Hashes, source: Source
-) -> tuple[Total | None, dict[int, str]]:
+) -> tuple[Total | None, dict[int, str], Hashes]:
     slice_names: dict[int, str] = {}
 
-    def fold_batch(batch: Batch) -> Total | None:
+    def fold_batch(batch: Batch) -> tuple[Total | None, Hashes]:
         ids = batch.hashes(source.layout.ids)
         slices = None if source.by is None else batch.hashes([source.by])
         labels = ids if slices is None else ids + mix(slices)
@@ -164,7 +185,6 @@ def _fold_source(
             has_missing = part.check_scores(source.scale)
             digest = int(mix(cell_sums(part.numbers, keys, has_missing) + labels[rows]).sum())
             tally = Tally(digest, len(part), totals=batch.totals if rows.start == 0 else 0)
-            tally.ids = [ids[rows]] if source.layout.ids else []
             unit = source.scale.to_unit(part.numbers)
             block = Block(unit, unit, None if slices is None else slices[rows])
             if has_missing:
@@ -175,9 +195,15 @@ def _fold_source(
                 )
             return work(block, tally)
 
-        return add_up(map(fold_rows, cache_sized(batch.numbers)))
+        return add_up(
+            map(fold_rows, cache_sized(batch.numbers))
+        ), ids if source.layout.ids else np.empty(0, np.uint64)
 
-    return add_up(source.map(fold_batch)), slice_names
+    ids, total = _Ids(), None
+    for part, hashes in source.map(fold_batch):
+        ids.add(hashes)
+        total = add_up([total, part])
+    return total, slice_names, ids.checked()
 
 
 def count_missing(

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from msgspec import structs
 
 from bayesbounds.batch import disclosures
 from bayesbounds.batch.claims import Claims, Field, Standing
-from bayesbounds.batch.examples import DirectExamples, Examples
+from bayesbounds.batch.examples import DirectExamples, Examples, RepeatedIdError
 from bayesbounds.batch.settings import Settings
 from bayesbounds.batch.sources import Progress, Sources, open_sources
 from bayesbounds.batch.summary import Summary
@@ -194,11 +194,13 @@ def summarised(
     settings.check()
     sources, settings = open_sources(scores, settings, scheduler, progress)
     settings = _with_named_prior(settings, sources)
-    if sources.is_wide and settings.group is None and not _starts_with_repeats(sources):
-        claims = _claims(DirectExamples(sources, settings.skip_unscored), sources, settings)
-        if not claims.summary.has_repeated_ids():
-            yield sources, claims
-            return
+    direct = None
+    if sources.is_wide and settings.group is None:
+        with suppress(RepeatedIdError):
+            direct = _claims(DirectExamples(sources, settings.skip_unscored), sources, settings)
+    if direct is not None:
+        yield sources, direct
+        return
     from bayesbounds.batch.regroup import RegroupedExamples
 
     with tempfile.TemporaryDirectory(prefix="bayesbounds-") as folder:
@@ -218,12 +220,6 @@ def _claims(examples: Examples, sources: Sources, settings: Settings) -> Claims:
     if summary.tally.unscored >= summary.tally.examples and not settings.skip_unscored:
         raise InputError(f"Every score in {sources.each[0].table.name} is missing.")
     return Claims(field, examples, summary)
-
-
-def _starts_with_repeats(sources: Sources) -> bool:
-    first = sources.each[0]
-    ids = list(zip(*(first.table.head[column] for column in first.layout.ids), strict=False))
-    return len(set(ids)) < len(ids)
 
 
 def _with_named_prior(settings: Settings, sources: Sources) -> Settings:

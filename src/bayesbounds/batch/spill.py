@@ -80,11 +80,17 @@ def parts(runs: list[Run]) -> list[range]:
 
 
 def _run(held: list[Rows], folder: Path | None) -> Run:
-    words = np.concatenate([np.hstack([rows.keys, rows.values.view(np.uint64)]) for rows in held])
-    buckets = (words[:, 0] >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint16)
+    firsts = np.concatenate([rows.keys[:, 0] for rows in held])
+    buckets = (firsts >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint16)
     order = np.argsort(buckets, kind="stable")
     offsets = np.searchsorted(buckets[order], np.arange(2**_BUCKET_BITS + 1))
-    words, shape = words.take(order, axis=0), (held[0].keys.shape[1], words.shape[1])
+    key_width = held[0].keys.shape[1]
+    shape = key_width, key_width + held[0].values.shape[1]
+    words, places = np.empty((len(order), shape[1]), np.uint64), np.empty_like(order)
+    places[order] = np.arange(len(order))
+    for rows in held:
+        own, places = places[: len(rows.keys)], places[len(rows.keys) :]
+        words[own, :key_width], words[own, key_width:] = rows.keys, rows.values.view(np.uint64)
     if folder is None:
         return Run(words, *shape, offsets)
     path = folder / uuid.uuid4().hex  # A task that runs twice must not write one file twice.

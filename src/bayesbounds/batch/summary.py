@@ -72,10 +72,6 @@ class Summary:
     def slices(self) -> list[int]:
         return list({key for key, _ in self.sums if key is not None})
 
-    def has_repeated_ids(self) -> bool:
-        ids = np.sort(np.concatenate(self.tally.ids or [np.empty(0, np.uint64)]))
-        return bool(np.any(ids[1:] == ids[:-1]))
-
     def sample(self, examples: Examples, view: View, key: SliceKey = None) -> Sample:
         """One slice in one view. Kept values are sorted, so row order cannot move the last bit."""
         if self.kept is not None:

@@ -1,5 +1,6 @@
 """The `bayesbounds` command: routing, and errors without tracebacks."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -48,6 +49,7 @@ def main() -> None:
     """The console entry point."""
     # Idle BLAS threads spin, and starve the threads that read files.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000, 50, 100)  # Importing makes many objects, and none is garbage.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = run(sys.argv[1:])
@@ -57,4 +59,5 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = _PIPE_CLOSED
+    gc.freeze()  # Nothing needs collecting on the way out.
     sys.exit(status)

@@ -36,7 +36,7 @@ def cell_sums(values: Floats, keys: Hashes, has_missing: bool = True) -> Hashes:
     Sums add, so an example gets the same one whether its cells lie in one row or in many.
     """
     words = (values + 0.0).view(np.uint64)  # Adding zero turns −0 into 0.
-    words ^= words >> np.uint64(32)  # Round numbers differ only in their highest bits.
+    words.byteswap(inplace=True)  # Round numbers differ only in bits that a product would lose.
     if has_missing:
         words[np.isnan(values)] = _MODULUS - 1
     return np.asarray(np.einsum("ij,j->i", words, keys) + keys.sum())

@@ -73,8 +73,9 @@ class ParquetTable(_ColumnarTable):
     def pieces(self, request: Request) -> Iterator[Piece]:
         columns = [self.stored[name] for name in _wanted(request)]
         with damaged(self.name, "Parquet file"):
-            batches = _parquet(self.path).iter_batches(4 * _batch_rows(request), columns=columns)
+            batches = _parquet(self.path).iter_batches(_batch_rows(request), columns=columns)
             yield from self._pieces(request, batches)
+        pa.default_memory_pool().release_unused()
 
 
 @dataclass(kw_only=True)

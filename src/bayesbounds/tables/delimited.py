@@ -96,7 +96,7 @@ class DelimitedTable(Table):
                 if skip:
                     continue
             current = _Block(block, line, share)
-            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            line += _lines(block)
             if self.live:
                 yield partial(parser.parse, current, is_last=True)
             elif held is None or len(block) < HEAD_BYTES:
@@ -165,7 +165,7 @@ class _Parser:
         columns = None
         if table.spelling.mark not in table.spelling.doubted:
             columns = self._read(block.data, self.as_numbers)
-        if b'"' in block.data and (columns is None or columns.num_rows < block.data.count(b"\n")):
+        if b'"' in block.data and (columns is None or columns.num_rows < _lines(block.data)):
             self._check_quotes(block)
         origin = None
         if columns is None or self._may_hold_empty_rows(columns):
@@ -182,7 +182,9 @@ class _Parser:
         reading = pyarrow.csv.ReadOptions(
             column_names=self.table.names, use_threads=False, block_size=len(data) + 2
         )
-        parsing = pyarrow.csv.ParseOptions(delimiter=self.table.separator, newlines_in_values=True)
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=self.table.separator, newlines_in_values=b'"' in data
+        )
         try:
             parsed = pyarrow.csv.read_csv(pa.py_buffer(data or b"\n"), reading, parsing, convert)
         except pa.ArrowInvalid:
@@ -255,6 +257,13 @@ class _Parser:
         return InputError(f"{self.table.name} is not valid CSV after row {block.line}.")
 
 
+def _lines(data: bytes) -> int:
+    """The number of line ends, many times faster than `bytes.count` finds it."""
+    letters = np.frombuffer(data, np.uint8)
+    parts = (letters[start : start + HEAD_BYTES] for start in range(0, len(data), HEAD_BYTES))
+    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
+
+
 def _records(text: str, separator: str) -> Iterator[tuple[int, int, list[str]]]:
     """Each row with its first and last line numbers."""
     csv.field_size_limit(max(csv.field_size_limit(), 8 * limits.MOST_ROW_BYTES))
@@ -276,9 +285,12 @@ def _separator(name: str, sample: str, stated: str | None) -> str:
         ):
             raise InputError(f"--separator must be one plain character; got {quoted(stated)}.")
         return separator
+    lines = [line[:600] for line in sample.replace("\0", "").splitlines()[:40] if line.strip()]
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    if len(present) == 1 and all(present[0] in line for line in lines):
+        return present[0]  # Nothing to choose between, and the detector is slow to import.
     from clevercsv import Detector
 
-    lines = [line[:600] for line in sample.replace("\0", "").splitlines()[:40] if line.strip()]
     dialect = Detector().detect("\n".join(lines), delimiters=_SEPARATORS)
     if dialect is None:
         raise InputError(f"Cannot tell what separates the cells of {name}. Pass --separator.")

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
@@ -46,7 +46,7 @@ class ByteSource:
         with _reading(self.name), self.path.open("rb") as raw:
             total, unpacked, done = max(self.path.stat().st_size, 1), 0, 0
             stream = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == _GZIP_MAGIC else raw
-            while chunk := stream.read(size):
+            while chunk := stream.read(_to_line_end(raw, size) if stream is raw else size):
                 unpacked += len(chunk)
                 if unpacked > max(limits.FREE_GZIP_BYTES, limits.MOST_GZIP_RATIO * raw.tell()):
                     raise InputError(
@@ -57,7 +57,7 @@ class ByteSource:
                 done = raw.tell()
 
     def head(self) -> bytes:
-        return next(self.chunks(HEAD_BYTES), (b"", 0))[0]
+        return next(self.chunks(HEAD_BYTES), (b"", 0))[0][:HEAD_BYTES]
 
 
 @dataclass
@@ -172,6 +172,15 @@ class TextSource:
                 f"{self.name} is not {self.encoding} text throughout ({error}). Name its "
                 "encoding with --encoding, such as --encoding cp1252."
             ) from None
+
+
+def _to_line_end(file: BinaryIO, size: int) -> int:
+    """A little more than `size`, so that a chunk is whole lines and need not be copied."""
+    start = file.tell()
+    file.seek(start + size)
+    more = len(file.readline(size))
+    file.seek(start)
+    return size + more
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The default: AdaHedge on top of AdaHedge, ML-Poly and six trackers of a changing leader.
+"""The default: AdaHedge on top of AdaHedge, ML-Poly and four trackers of a changing leader.
 
 Both AdaHedges are charged the loss of the forecast that they issued, so the bound, which is the
 sum of theirs, needs no convexity and covers any delay. The other learners need no bound.
@@ -21,9 +21,9 @@ from bayesbounds.online.settings import Settings
 
 # A tracker's step, its share, and whether the step aims at the whole of the recent loss (Polyak's
 # step) or is normalised by the gains' recent spread alone.
-_STEPS = (0.05, 0.15, 0.4, 0.5, 1.2, 1.5)
-_SHARES = (0.0005, 0.01, 0.003, 0.001, 0.003, 0.03)
-_POLYAK = (False, False, False, True, True, True)
+_STEPS = (0.07, 0.4, 0.5, 1.5)
+_SHARES = (0.001, 0.005, 0.001, 0.02)
+_POLYAK = (False, False, True, True)
 _TRACKERS = len(_STEPS)
 _FORGETTING, _TOP_SCALE, _LEAST_WEIGHT, _LARGEST_MOVE = 0.1, 0.6, 1e-100, 1e6
 
@@ -36,6 +36,7 @@ _GAP, _SCALE, _TOP_GAP, _ROUNDS, _POLY_SCALARS, _TOP_REGRETS = 0, 1, 2, 3, 4, 6
 _TRUST = _TOP_REGRETS + _LEARNERS
 _LOSSES = _TRUST + _LEARNERS
 _SPREADS = _LOSSES + _TRACKERS
+_KEEPS = _SPREADS + _TRACKERS  # A tracker's weights are keep × masses + share × prior.
 _TOP_PRIOR, _EVERY_LEARNER = np.full(_LEARNERS, 1 / _LEARNERS), np.ones(_LEARNERS)
 
 
@@ -48,7 +49,7 @@ def start(prior: Floats, settings: Settings) -> Start:
         f"top {kind} {m}": 0.0 for kind in ("regret", "weight") for m in range(_LEARNERS)
     }
     scalars |= {f"{kind} {m}": 0.0 for kind in ("loss", "spread") for m in range(_TRACKERS)}
-    return vectors, scalars
+    return vectors, scalars | {f"keep {m}": 1 - share for m, share in enumerate(_SHARES)}
 
 
 @inner
@@ -57,13 +58,13 @@ def weigh(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> None:
     rate = adaptive_rate(scalars[_SCALE], scalars[_GAP])
     gibbs(blends[_HEDGE], prior, vectors[0], rate, present, _LEAST_WEIGHT)
     ml_poly.weigh_blend(blends[_POLY], present, prior, vectors[_POLY_VECTORS:])
-    if dot(present, present) == len(present):
-        for k in range(len(present)):
-            for m in range(_TRACKERS):
-                blends[_FIRST_TRACKER + m, k] = vectors[_TRACKER_VECTORS + m, k]
-    else:
+    for k in range(len(prior)):
         for m in range(_TRACKERS):
-            normalise(blends[_FIRST_TRACKER + m], vectors[_TRACKER_VECTORS + m], present)
+            blends[_FIRST_TRACKER + m, k] = (
+                scalars[_KEEPS + m] * vectors[_TRACKER_VECTORS + m, k] + _SHARES[m] * prior[k]
+            )
+    for m in range(_TRACKERS if dot(present, present) < len(present) else 0):
+        normalise(blends[_FIRST_TRACKER + m], blends[_FIRST_TRACKER + m], present)
     trust, rate = scalars[_TRUST:_LOSSES], adaptive_rate(_TOP_SCALE, scalars[_TOP_GAP])
     gibbs(trust, _TOP_PRIOR, scalars[_TOP_REGRETS:_TRUST], rate, _EVERY_LEARNER, _LEAST_WEIGHT)
     for k in range(len(prior)):
@@ -120,15 +121,13 @@ def _track(now: Round, prior: Floats, masses: Floats, scalars: Floats, m: int) -
     if spread > 1e-290:
         recent = scalars[_SPREADS + m]
         rate = _STEPS[m] * (scalars[_LOSSES + m] / recent if _POLYAK[m] else 1 / math.sqrt(recent))
-        total = 0.0
+        keep, share, total = scalars[_KEEPS + m], _SHARES[m], 0.0
         for k in range(len(values)):
             z = now.present[k] * rate * slope * (centre - values[k])
             z = min(max(z, -_LARGEST_MOVE), _LARGEST_MOVE)
-            masses[k] *= z + math.sqrt(1 + z * z)
+            masses[k] = (keep * masses[k] + share * prior[k]) * (z + math.sqrt(1 + z * z))
             total += masses[k]
-        keep, share = (1 - _SHARES[m]) / total, _SHARES[m]
-        for k in range(len(values)):
-            masses[k] = keep * masses[k] + share * prior[k]
+        scalars[_KEEPS + m] = (1 - share) / total
 
 
 def bound(memory: Memory, q: Floats) -> float:
