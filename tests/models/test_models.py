@@ -112,7 +112,7 @@ def swapped(array):
         (RandomForestClassifier(), {}, swapped, "in their order"),
         (RandomForestClassifier(), {}, lambda array: array[1:], "in their order"),
         (BaggingClassifier(KNeighborsClassifier()), {}, np.flipud, "in their order"),
-        (BaggingClassifier(SVC(probability=False), 2), {}, np.flipud, "did not draw"),
+        (BaggingClassifier(SVC(), 2), {}, np.flipud, "did not draw"),
         (make_pipeline(RandomForestClassifier()), {}, None, "pipeline"),
     ],
 )
