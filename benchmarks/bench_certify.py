@@ -48,10 +48,8 @@ def run(context):
             mean,
             (size == "large") / 6,
         )
-        cost, peer = (
-            in_python(partial(bb.certify, scores, mixture=True), 2),
-            seconds(partial(t_interval_gaps, scores)),
-        )
+        cost = in_python(partial(bb.certify, scores, mixture=True), 2)
+        peer = seconds(partial(t_interval_gaps, scores))
         yield Row("certify, mixture", "Python", case, cost, "", "scipy t-interval", peer)
     yield from commands(context, rng)
     for name, (options, most) in REAL_TABLES.items() if context.data else ():

@@ -56,10 +56,8 @@ def run(context):
             FITTING,
             fitting,
         )
-        cost, peer = (
-            in_python(partial(MarginClassifier().fit, X, y)),
-            seconds(partial(LogisticRegression().fit, X, y)),
-        )
+        cost = in_python(partial(MarginClassifier().fit, X, y))
+        peer = seconds(partial(LogisticRegression().fit, X, y))
         yield Row(
             "MarginClassifier", "Python", f"{rows:,} rows", cost, "", "logistic regression", peer
         )
@@ -70,10 +68,8 @@ def run(context):
 
 
 def real_data(folder, name, peer):
-    saved, table = (
-        np.load(folder / "forests" / f"{name}.npz"),
-        pd.read_csv(folder / "classification" / f"{name}.csv.gz"),
-    )
+    saved = np.load(folder / "forests" / f"{name}.npz")
+    table = pd.read_csv(folder / "classification" / f"{name}.csv.gz")
     y, train, test = table.pop("label").to_numpy(), saved["train_rows"], saved["test_rows"]
     X = table.apply(
         lambda c: c if c.dtype.kind in "if" else pd.factorize(c, sort=True)[0]

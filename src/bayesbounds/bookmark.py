@@ -120,11 +120,9 @@ class _Search:
     """
 
     def __init__(self, bookmark: Bookmark) -> None:
-        self._bookmark, self._sample, tail = (
-            bookmark,
-            _unpacked(bookmark.sample),
-            bookmark.last_rows,
-        )
+        self._bookmark = bookmark
+        self._sample = _unpacked(bookmark.sample)
+        tail = bookmark.last_rows
         self._ending = (
             tail[-1:] if bookmark.unique else tail[: _TAIL * (_bits(tail) >= _CONVINCING_BITS)]
         )

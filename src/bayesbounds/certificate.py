@@ -1,17 +1,10 @@
 """What every certificate states. Each job adds its own fields in a subclass."""
 
-from collections.abc import Sequence
-
 import msgspec
-import numpy as np
 
-from bayesbounds.core.arrays import Floats
-from bayesbounds.core.scale import Scale
 from bayesbounds.reports.error_rates import describe_model
 from bayesbounds.reports.layout import Displayed, Report
 from bayesbounds.storage import Document
-
-_TIE = 1e-12
 
 
 class Candidate(msgspec.Struct, frozen=True, kw_only=True):
@@ -77,28 +70,6 @@ class Selection(Certificate, frozen=True, kw_only=True):
     lower: float | None
     upper: float | None
     candidates: tuple[Candidate, ...]
-
-
-def ranked(
-    names: Sequence[str], scale: Scale, means: Floats, bounds: Floats, mirrored: Floats | None
-) -> tuple[Candidate, ...]:
-    """Candidates in the user's units, best first, from means and lower bounds on [0, 1].
-
-    `mirrored` holds lower bounds for 1 − x. The best has the best mean; within 1e-12 the better
-    bound wins, and then the name.
-    """
-    tied = np.where(means >= means.max() - _TIE, np.inf, means)
-    near = scale.pessimistic(bounds).tolist()
-    far = [None] * len(names) if mirrored is None else scale.mirrored.pessimistic(mirrored).tolist()
-    lower, upper = (near, far) if scale.worst < scale.best else (far, near)
-    estimates = scale.from_unit(means).tolist()
-    order = sorted(zip((-tied).tolist(), (-bounds).tolist(), names, range(len(names)), strict=True))
-    return tuple(
-        Candidate(
-            name=name, estimate=estimates[at], bound=near[at], lower=lower[at], upper=upper[at]
-        )
-        for _, _, name, at in order
-    )
 
 
 class ModelCertificate(Certificate, frozen=True, kw_only=True, tag="bayesbounds.model"):

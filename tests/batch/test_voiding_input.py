@@ -218,3 +218,11 @@ def test_candidates_that_share_no_id_are_refused(write):
 def test_a_long_table_with_several_metrics_asks_which():
     with pytest.raises(bb.InputError, match="--metric"):
         bb.certify({"id": [1], "model": ["m"], "f1": [0.2], "success": [True]})
+
+
+@pytest.mark.parametrize("option", ["group", "by"])
+def test_an_unscored_row_may_have_no_group_if_it_is_skipped(option):
+    table = {"id": [1, 2, 3], "talk": ["x", "y", None], "m": [1, 0, None]}
+    with pytest.raises(bb.InputError, match="--skip-unscored"):
+        bb.certify(table, **{option: "talk"})
+    assert bb.certify(table, skip_unscored=True, **{option: "talk"}).n == 2

@@ -162,10 +162,8 @@ def test_other_losses(rule, name, rng):
 def test_several_classes(rule, loss, rng):
     chances, outcomes = rng.dirichlet([0.5] * 3, (200, 4)), rng.integers(3, size=200)
     chances[50:90, 1] = np.nan
-    result, happened = (
-        bb.aggregate(chances, outcomes, loss=loss, rule=rule, delay=2),
-        np.eye(3)[outcomes],
-    )
+    result = bb.aggregate(chances, outcomes, loss=loss, rule=rule, delay=2)
+    happened = np.eye(3)[outcomes]
 
     def score(p, y):
         return -np.log((p * y).sum(axis=-1)) if loss == "log" else ((p - y) ** 2).sum(axis=-1)
@@ -264,10 +262,8 @@ def test_a_huge_round_that_an_expert_missed_cannot_swallow_its_allowance():
 @pytest.mark.parametrize("rule", ["bayes", "adahedge", "auto"])
 def test_an_issued_probability_never_rounds_to_certainty(rule):
     forecasts, outcomes = np.tile([1, 0.5], (101, 1)), np.arange(101) < 100
-    result, live = (
-        bb.aggregate(forecasts, outcomes, loss="log", rule=rule),
-        bb.Aggregator(loss="log", rule=rule),
-    )
+    result = bb.aggregate(forecasts, outcomes, loss="log", rule=rule)
+    live = bb.Aggregator(loss="log", rule=rule)
     for row in forecasts[:-1]:
         live.update(row, 1)
     assert live.predict(forecasts[-1]) == result.predictions[-1] < 1

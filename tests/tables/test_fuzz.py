@@ -111,10 +111,8 @@ def test_damaged_logs(cli, write, rng, log):
 
 @pytest.mark.parametrize("name", ["scores", "policies", "monitor", "aggregator"])
 def test_damaged_certificates_and_states(cli, write, rng, samples, name):
-    stored, data = (
-        json.loads((samples / f"{name}.v1.json").read_text(encoding="utf-8")),
-        samples / f"{name}.csv",
-    )
+    stored = json.loads((samples / f"{name}.v1.json").read_text(encoding="utf-8"))
+    data = samples / f"{name}.csv"
     for _ in range(80):
         path = write("stored.json", json.dumps(damaged_json(stored, rng)))
         commands = {

@@ -4,42 +4,21 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import msgspec
 import numpy as np
 
 from bayesbounds.batch.examples import Examples
 from bayesbounds.batch.settings import Settings
 from bayesbounds.batch.summary import SliceKey, Summary, View
-from bayesbounds.certificate import Candidate, ranked
+from bayesbounds.certificate import Candidate
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import failure_probability, prior_weights
-from bayesbounds.core.lemma import divergence
 from bayesbounds.core.rounding import round_down
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.methods import METHODS, Question
+from bayesbounds.inequalities.methods import METHODS, Bounds, Question
+from bayesbounds.ranking import Standing, ranked
 from bayesbounds.tables.cells import plain_name
 from bayesbounds.tables.header import check_distinct
 from bayesbounds.wording import listed, quoted
-
-
-class Standing(msgspec.Struct, frozen=True, kw_only=True):
-    """The result on some rows: all of them, or one slice.
-
-    Attributes:
-        name: The slice's value.
-        n: Its number of observations.
-        winner: The best candidate, or the best mixture.
-        weights: The winner's weights.
-        kl: Their divergence from the prior.
-        candidates: Every candidate, best first.
-    """
-
-    name: str
-    n: int
-    winner: Candidate
-    weights: dict[str, float]
-    kl: float
-    candidates: tuple[Candidate, ...]
 
 
 @dataclass(frozen=True)
@@ -168,11 +147,9 @@ class Claims:
 
     def _standing(self, name: str, key: SliceKey, delta: float) -> Standing:
         field, settings = self.field, self.field.settings
-        prior, scale, columns = (
-            field.prior_against(field.baseline),
-            settings.bound_scale,
-            field.competing,
-        )
+        prior = field.prior_against(field.baseline)
+        scale = settings.bound_scale
+        columns = field.competing
         variance = (
             0.25 if settings.variance_bound is None else settings.variance_bound / scale.span**2
         )
@@ -186,26 +163,14 @@ class Claims:
         bounds = method(sample, question)
         mirrored = method(mirror[0], replace(question, mixture=False)).each if mirror else None
 
-        names = [field.names[column] for column in columns]
-        far = None if mirrored is None else mirrored[columns]
-        candidates = ranked(names, scale, sample.means[columns], bounds.each[columns], far)
-        winner, weights = candidates[0], bounds.weights
-        if weights is None:
-            weights = np.asarray(np.array(field.names, dtype=object) == winner.name, dtype=float)
-        else:
-            mean = np.array([math.fsum(weights * sample.means)])
-            far = (
-                None if mirrored is None else np.array([round_down(math.fsum(weights * mirrored))])
-            )
-            (winner,) = ranked(["mixture"], scale, mean, np.array([bounds.mixture]), far)
-        by_name = dict(zip(field.names, weights.tolist(), strict=True))
-        return Standing(
-            name=name,
-            n=sample.n,
-            winner=winner,
-            weights={
-                c.name: by_name[c.name] for c in candidates if settings.mixture or by_name[c.name]
-            },
-            kl=float(divergence(weights, prior)),
-            candidates=candidates,
+        weights = None if bounds.weights is None else bounds.weights[columns]
+        return Standing.of(
+            name,
+            sample.n,
+            [field.names[column] for column in columns],
+            scale,
+            prior[columns],
+            sample.means[columns],
+            Bounds(bounds.each[columns], bounds.mixture, weights),
+            None if mirrored is None else mirrored[columns],
         )

@@ -118,13 +118,12 @@ class DirectExamples(Examples):
     """Wide tables taken a row at a time. `fold` raises RepeatedIdError if that would be wrong."""
 
     sources: Sources
-    skip_unscored: bool
 
     def __post_init__(self) -> None:
         self.names, self.slice_names = self.sources.each[0].request.numbers, {}
 
     def fold(self, work: Callable[[Block, Tally], Total]) -> Total | None:
-        task, ids, total = partial(_fold_source, work, self.skip_unscored, self._keys), _Ids(), None
+        task, ids, total = partial(_fold_source, work, self._keys), _Ids(), None
         for part, slice_names, hashes in self.sources.map(task):
             ids.add(hashes)
             self.slice_names |= slice_names
@@ -166,17 +165,17 @@ def names_by_hash(batch: Batch, column: str | None) -> dict[int, str]:
 
     names, codes = categories(batch.text[column])
     firsts = batch.take(np.unique(codes, return_index=True)[1])
-    return dict(zip(firsts.hashes([column]).tolist(), names, strict=True))
+    return dict(zip(firsts.hashes([column], excused=True).tolist(), names, strict=True))
 
 
 def _fold_source(
-    work: Callable[[Block, Tally], Total], skip_unscored: bool, keys: Hashes, source: Source
+    work: Callable[[Block, Tally], Total], keys: Hashes, source: Source
 ) -> tuple[Total | None, dict[int, str], Hashes]:
     slice_names: dict[int, str] = {}
 
     def fold_batch(batch: Batch) -> tuple[Total | None, Hashes]:
-        ids = batch.hashes(source.layout.ids)
-        slices = None if source.by is None else batch.hashes([source.by])
+        ids = source.hashes(batch, *source.layout.ids)
+        slices = None if source.by is None else source.hashes(batch, source.by)
         labels = ids if slices is None else ids + mix(slices)
         slice_names.update(names_by_hash(batch, source.by))
 
@@ -191,7 +190,7 @@ def _fold_source(
                 absent = np.isnan(unit)
                 block = Block(np.where(absent, 0, unit), np.where(absent, 1, unit), block.slices)
                 block = count_missing(
-                    block, np.asarray(absent.all(axis=1)), absent, tally, skip_unscored
+                    block, np.asarray(absent.all(axis=1)), absent, tally, source.skip_unscored
                 )
             return work(block, tally)
 

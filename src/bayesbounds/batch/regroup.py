@@ -81,10 +81,8 @@ def _read(folder: Path, memory: float, is_wide: bool, by_file: bool, source: Sou
             return batch, Rows(labels, np.ascontiguousarray(source.scale.to_unit(batch.numbers)))
         names, codes = _models(source, batch)
         found.models.update(names)
-        labels, values = (
-            np.repeat(labels, batch.numbers.shape[1], axis=0),
-            batch.numbers.reshape(-1, 1),
-        )
+        labels = np.repeat(labels, batch.numbers.shape[1], axis=0)
+        values = batch.numbers.reshape(-1, 1)
         labels[:, _MODEL] = column_keys(names)[codes]
         labels[:, _CELLS] = cell_sums(values, np.ones(1, np.uint64)) * labels[:, _MODEL]
         return batch, Rows(labels, source.scale.to_unit(values))
@@ -104,10 +102,10 @@ def _read(folder: Path, memory: float, is_wide: bool, by_file: bool, source: Sou
 
 def _labels(source: Source, batch: Batch, by_file: bool) -> Hashes:
     labels = np.zeros((len(batch), _POSITION + 1), np.uint64)
-    example = batch.hashes([source.group, *source.layout.ids])
+    example = source.hashes(batch, source.group, *source.layout.ids)
     labels[:, _EXAMPLE] = example
-    labels[:, _UNIT] = example if source.group is None else batch.hashes([source.group])
-    labels[:, _SLICE] = batch.hashes([source.by])
+    labels[:, _UNIT] = example if source.group is None else source.hashes(batch, source.group)
+    labels[:, _SLICE] = source.hashes(batch, source.by)
     labels[:, _LABEL] = example + mix(labels[:, _SLICE])
     for column in source.layout.labels if source.layout.ids else ():
         labels[:, _OTHER] = mix(labels[:, _OTHER] + hash_text(batch.text[column]))
@@ -167,16 +165,12 @@ def _reduce(settings: Settings, model_keys: Hashes | None, rows: Rows) -> tuple[
         tally.differing = np.bincount(column, differs[:, 0], len(model_keys)) > 0
         row = (np.cumsum(new_example) - 1)[cells]
         dense = partial(_dense, (len(examples), len(model_keys)), row, column[cells])
-        used, sums, missing, counts = (
-            dense(used, 1),
-            dense(sums, 0),
-            dense(missing, 1),
-            dense(counts, np.nan),
-        )
-    tally.fewest, tally.most = (
-        np.fmin.reduce(counts, axis=0, initial=np.inf),
-        np.fmax.reduce(counts, axis=0, initial=0),
-    )
+        used = dense(used, 1)
+        sums = dense(sums, 0)
+        missing = dense(missing, 1)
+        counts = dense(counts, np.nan)
+    tally.fewest = np.fmin.reduce(counts, axis=0, initial=np.inf)
+    tally.most = np.fmax.reduce(counts, axis=0, initial=0)
     tally.shared = model_keys is None or len(cells) > len(examples)
     tally.repeated = int((counts > 1).any(axis=1).sum())
 

@@ -56,11 +56,9 @@ def certify_sampled(
     sampled = within("losses", losses, 0, 1)
     if sampled.ndim != 1 or not sampled.size:
         raise InputError("losses must hold one mean loss for each draw.")
-    rows, kl, mean = (
-        whole_number("n", n, 1),
-        gaussian_kl(posterior, prior),
-        float(np.sort(sampled).mean()),
-    )
+    rows = whole_number("n", n, 1)
+    kl = gaussian_kl(posterior, prior)
+    mean = float(np.sort(sampled).mean())
     delta, raised = failure_probability(confidence), min(round_up(mean, 64), 1.0)
     bound = float(
         sampled_loss_bound(raised, sampled.size, rows, kl, delta, sampling_share=sampling_share)

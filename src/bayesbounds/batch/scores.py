@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import structs
 
 from bayesbounds.batch import disclosures
-from bayesbounds.batch.claims import Claims, Field, Standing
+from bayesbounds.batch.claims import Claims, Field
 from bayesbounds.batch.examples import DirectExamples, Examples, RepeatedIdError
 from bayesbounds.batch.settings import Settings
 from bayesbounds.batch.sources import Progress, Sources, open_sources
@@ -21,6 +21,7 @@ from bayesbounds.core.checks import Weights, as_names, number, plain_weights, wh
 from bayesbounds.core.digest import spell_digest
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
+from bayesbounds.ranking import Standing
 from bayesbounds.reports import scores as reports
 from bayesbounds.reports.layout import Report
 from bayesbounds.storage import PathLike
@@ -197,7 +198,7 @@ def summarised(
     direct = None
     if sources.is_wide and settings.group is None:
         with suppress(RepeatedIdError):
-            direct = _claims(DirectExamples(sources, settings.skip_unscored), sources, settings)
+            direct = _claims(DirectExamples(sources), sources, settings)
     if direct is not None:
         yield sources, direct
         return

@@ -7,10 +7,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 from msgspec import structs
 
 from bayesbounds.batch.settings import Settings
 from bayesbounds.cluster import map_partitions, map_tasks
+from bayesbounds.core.digest import Hashes
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.tables.layout import Layout, check_direction, score_layout
@@ -32,6 +34,7 @@ class Source:
     by: str | None
     run: str | None
     scale: Scale
+    skip_unscored: bool
     number: int = 0
     progress: Progress | None = None
 
@@ -47,6 +50,12 @@ class Source:
             label=next(iter(layout.ids), None),
             keep_empty=not any(text),
             percent_of=self.scale.percent_of,
+        )
+
+    def hashes(self, batch: Batch, *columns: str | None) -> Hashes:
+        """Hashes of these columns, which a row that will be skipped may leave blank."""
+        return batch.hashes(
+            columns, self.skip_unscored and np.asarray(np.isnan(batch.numbers).all(axis=1))
         )
 
     def map(self, work: Callable[[Batch], _Result]) -> Iterator[_Result]:
@@ -115,7 +124,16 @@ def open_sources(
     settings = structs.replace(settings, lower_is_better=direction)
     runs = _run_names([table.name for table in tables]) if one_run_each else [None] * len(tables)
     each = [
-        Source(table, layout, group, by, None if layout.model else run, settings.scale, number)
+        Source(
+            table,
+            layout,
+            group,
+            by,
+            None if layout.model else run,
+            settings.scale,
+            settings.skip_unscored,
+            number,
+        )
         for number, (table, (layout, group, by), run) in enumerate(
             zip(tables, roles, runs, strict=True)
         )

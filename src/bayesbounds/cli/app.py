@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -21,25 +22,26 @@ def _version() -> str:
     return version("bayesbounds")
 
 
-def _build_app() -> App:
+def _build_app(arguments: Sequence[str]) -> App:
     app = App(
         name="bayesbounds",
         help="Pick or blend models from data, with a guarantee that still holds after the picking."
         "\n\nExample: bayesbounds certify scores.csv",
         version=_version,
-        help_format="plaintext",
+        help_format="markdown",
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
     for order, name in enumerate(_COMMANDS):
-        app.command(f"bayesbounds.cli.{name}:{name}", name=name, sort_key=order)
+        if name in arguments[:1] or not set(arguments[:1]) & set(_COMMANDS):
+            app.command(getattr(import_module(f"bayesbounds.cli.{name}"), name), sort_key=order)
     return app
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
-        return int(_build_app()(arguments, exit_on_error=False, print_error=False) or 0)
+        return int(_build_app(arguments)(arguments, exit_on_error=False, print_error=False) or 0)
     except (InputError, MissingExtraError, CycloptsError) as error:
         print("Error:", printable(" ".join(str(error).splitlines())), file=sys.stderr)
         return BAD_INPUT

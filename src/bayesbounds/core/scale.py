@@ -74,6 +74,12 @@ class Scale:
             return low if values < low else high if values > high else values
         return np.clip(values, low, high)
 
+    def interval(self, means: Floats, near: Floats, far: Floats) -> tuple[Floats, Floats, Floats]:
+        """The estimate, lower end and upper end, from lower bounds for x and for 1 − x."""
+        ends = self.pessimistic(near), self.mirrored.pessimistic(far)
+        lower, upper = ends if self.worst < self.best else ends[::-1]
+        return self.from_unit(means), lower, upper
+
     @cached_property
     def mirrored(self) -> "Scale":
         """The scale of 1 − x, whose pessimistic side is this one's optimistic side."""

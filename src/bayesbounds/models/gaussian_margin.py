@@ -44,10 +44,8 @@ class MarginBound:
     def along(self, direction: Floats) -> Floats:
         """The multiple of `direction` with the least bound, under a prior centred on 0."""
         unit = direction / (np.linalg.norm(direction) or 1)
-        margins, lengths = (
-            self.margins(unit),
-            np.geomspace(0.01, 10 * math.sqrt(len(self.signs)), 30),
-        )
+        margins = self.margins(unit)
+        lengths = np.geomspace(0.01, 10 * math.sqrt(len(self.signs)), 30)
         for _ in range(3):
             losses = [ndtr(-length * margins).mean() for length in lengths]
             best = int(np.argmin(kl_upper(losses, (lengths**2 / 2 + self._fixed) / len(margins))))
@@ -63,10 +61,8 @@ class MarginBound:
 
         def objective(weights: Floats) -> tuple[float, Floats]:
             margins, shift = self.margins(weights), weights - centre
-            loss, budget = (
-                float(ndtr(-margins).mean()),
-                (float(shift @ shift) / 2 + self._fixed) / n,
-            )
+            loss = float(ndtr(-margins).mean())
+            budget = (float(shift @ shift) / 2 + self._fixed) / n
             rate = best_rate(loss, budget)
             pull = np.exp(-(margins**2) / 2) * self._signed_scales * (rate / math.sqrt(2 * math.pi))
             exponent = rate * loss + budget

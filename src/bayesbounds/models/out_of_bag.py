@@ -46,10 +46,8 @@ def certify_forest(
     rows, labels = _training_data(forest, X, y)
     members = forest.estimators_
     features = getattr(forest, "estimators_features_", [None] * len(members))
-    losses, unseen = (
-        np.empty((len(members), len(labels)), np.uint16),
-        np.empty((len(members), len(labels)), bool),
-    )
+    losses = np.empty((len(members), len(labels)), np.uint16)
+    unseen = np.empty((len(members), len(labels)), bool)
     for place, (member, drawn, columns) in enumerate(
         zip(members, _draws(forest), features, strict=True)
     ):
@@ -74,10 +72,8 @@ def certify_forest(
             block = losses[:, start : start + _ROWS].T
             yield block > 0 if hard else block / _STEPS, unseen[:, start : start + _ROWS].T
 
-    names, request = (
-        tuple(map(str, range(len(members)))),
-        VoteRequest(confidence, method, False, constant),
-    )
+    names = tuple(map(str, range(len(members))))
+    request = VoteRequest(confidence, method, False, constant)
     return certify_losses(
         blocks(), names, np.full(len(names), 1 / len(names)), request, INDEPENDENT_ROWS
     )

@@ -210,10 +210,8 @@ class Aggregator(Displayed):
         resumed._unanswered = resumed._saved.unanswered
         if resumed._unanswered and not state.settings.delay:
             resumed._round[:] = learner.waiting.forecasts[-1]
-            learner.waiting, learner.waiting_weights = (
-                learner.waiting[:0],
-                learner.waiting_weights[:0],
-            )
+            learner.waiting = learner.waiting[:0]
+            learner.waiting_weights = learner.waiting_weights[:0]
         return resumed
 
     def _adopt(self, learner: Learner) -> None:
@@ -222,11 +220,9 @@ class Aggregator(Displayed):
         count = len(learner.experts)
         self._learner, self._loop = learner, learner.loop
         self._round, self._weights = np.zeros((1, learner.classes, count)), np.zeros((1, count))
-        self._flat, self._flat_weights, self._outcome = (
-            self._round[0, 0],
-            self._weights[0],
-            np.zeros(1),
-        )
+        self._flat = self._round[0, 0]
+        self._flat_weights = self._weights[0]
+        self._outcome = np.zeros(1)
         self._plain_width = count if learner.classes == 1 else -1
         self._is_wrong = outcome_rule(self.settings.loss, learner.classes)[0]
         self._most = 0.999 if self.settings.loss in ("log", "brier") else math.inf

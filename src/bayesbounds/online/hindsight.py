@@ -21,10 +21,8 @@ def best_mixture(learner: Learner, rounds: Rounds) -> Mixture:
     """In a round with gaps, the weights of the experts that spoke are scaled to sum to 1."""
     from scipy.optimize import minimize
 
-    objective, count = (
-        _objective(learner, rounds[np.flatnonzero(~np.isnan(rounds.outcomes))]),
-        len(learner.experts),
-    )
+    objective = _objective(learner, rounds[np.flatnonzero(~np.isnan(rounds.outcomes))])
+    count = len(learner.experts)
     best = np.full(count, 1 / count)
     for _ in range(4):  # Restarts get past the kinks of losses such as the absolute.
         least, gradient = objective(best)
@@ -64,12 +62,10 @@ def _objective(learner: Learner, rounds: Rounds) -> Callable[[Floats], tuple[flo
         x = x[:, 0]
     if terms[losses.KIND] == losses.MIXED:
         least = np.nanmin(x, axis=1, keepdims=True)
-        x, y, offset, terms[losses.KIND] = (
-            np.exp(least - x),
-            np.ones(len(y)),
-            least.sum(),
-            losses.LOG,
-        )
+        x = np.exp(least - x)
+        y = np.ones(len(y))
+        offset = least.sum()
+        terms[losses.KIND] = losses.LOG
     present = np.asarray(~np.isnan(x), dtype=float) if np.isnan(x).any() else None
     x = np.nan_to_num(x)
 

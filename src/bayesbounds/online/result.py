@@ -52,12 +52,10 @@ class Aggregation(Displayed):
         runs: list[SeriesRun],
         earlier: dict[str, SeriesState],
     ) -> None:
-        self.settings, self.experts, self._read, self._prepared = (
-            settings,
-            read.experts,
-            read,
-            prepared,
-        )
+        self.settings = settings
+        self.experts = read.experts
+        self._read = read
+        self._prepared = prepared
         self.series = {one.name: done.scorecard for one, done in zip(prepared, runs, strict=True)}
         self.classes = read.classes
         self._rows: Ints | slice = prepared[0].rows
@@ -65,10 +63,8 @@ class Aggregation(Displayed):
         if not isinstance(self._rows, slice):
             rows = np.concatenate([np.asarray(one.rows) for one in prepared])
             order = np.argsort(rows, kind="stable")
-            self._rows, self.weights = (
-                rows[order],
-                np.concatenate([done.weights for done in runs])[order],
-            )
+            self._rows = rows[order]
+            self.weights = np.concatenate([done.weights for done in runs])[order]
         self.predictions = blended(self.weights, read.values[self._rows], settings.loss)
         self._runs, self._earlier = runs, earlier
         cards = self.series.values()

@@ -91,10 +91,8 @@ def _comparison(loss: float, average: float, expert: float, mixture: "Mixture | 
 def _many_series(result: "Aggregation", mixture: "Mixture | None") -> Report:
     rows = []
     for name, card in list(result.series.items())[:_SHOWN]:
-        style, loss = (
-            Style.resolving(card.regret_bound),
-            Style.resolving(card.loss).nearest(card.loss),
-        )
+        style = Style.resolving(card.regret_bound)
+        loss = Style.resolving(card.loss).nearest(card.loss)
         rows.append(
             [name, card.best_expert, loss, style.nearest(card.regret), style.up(card.regret_bound)]
         )

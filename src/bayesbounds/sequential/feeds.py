@@ -74,7 +74,7 @@ class Feed:
         self._totals = self._missing = 0
 
     def checked(self, batch: Batch) -> tuple[Floats, Ints | None]:
-        """As `Monitor.checked`. An id must not repeat within the batch."""
+        """As `Streams.checked`. An id must not repeat within the batch."""
         if self._ids:
             ids = batch.hashes(self._ids)
             order = np.argsort(ids, kind="stable")
@@ -85,7 +85,7 @@ class Feed:
                     "name examples, --ignore it."
                 )
         arms = None if self._arm is None else batch.text[self._arm].to_pylist()
-        unit, indices = self.monitor.checked(batch, arms)
+        unit, indices = self.monitor.streams.checked(batch, arms)
         self._totals += batch.totals
         self._missing += (
             int(np.isnan(unit).sum()) if self.monitor.settings.missing == "worst" else 0

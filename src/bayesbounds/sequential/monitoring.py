@@ -1,8 +1,7 @@
 """`Monitor`: an interval that holds at all times at once."""
 
 import copy
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +9,9 @@ import numpy as np
 
 from bayesbounds import storage
 from bayesbounds.bookmark import Bookmark
-from bayesbounds.certificate import ranked
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import (
     Weights,
-    as_floats,
     as_names,
     failure_probability,
     plain_weights,
@@ -23,12 +20,12 @@ from bayesbounds.core.checks import (
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.inequalities import betting
+from bayesbounds.ranking import ranked
 from bayesbounds.reports.layout import Displayed, Report
 from bayesbounds.sequential.snapshot import Band, Snapshot
 from bayesbounds.sequential.streams import Arms, Settings, Streams
-from bayesbounds.tables.opening import is_frame, open_table
-from bayesbounds.tables.table import Batch, Request
-from bayesbounds.wording import listed, quoted
+from bayesbounds.sequential.values import as_rows
+from bayesbounds.tables.table import Batch
 
 _SCALARS = (float, int, bool, np.float64, np.float32, np.int64, np.bool_)
 _CELLS = 2**18
@@ -175,7 +172,7 @@ class Monitor(Displayed):
             )
             mean, weights = shares @ means, dict(zip(self.names, shares.tolist(), strict=True))
         estimate, lower, upper = map(
-            float, _in_units(scale, np.array(mean), np.array(bound), np.array(far.min()))
+            float, scale.interval(np.array(mean), np.array(bound), np.array(far.min()))
         )
         return Snapshot(
             n=self.n,
@@ -235,7 +232,7 @@ class Monitor(Displayed):
         return resumed
 
     def add(self, unit: Floats, arms: Ints | None) -> None:
-        """Add rows from `checked`."""
+        """Add rows from `streams.checked`."""
         size = max(8, _CELLS // len(self._wealth))
         for start in range(0, len(unit), size):
             rows = unit[start : start + size], None if arms is None else arms[start : start + size]
@@ -245,101 +242,42 @@ class Monitor(Displayed):
         self.n, self._fresh = self.n + len(unit), False
 
     def add_traced(self, unit: Floats, arms: Ints | None) -> Band:
-        """Add rows from `checked`, and return the interval after each."""
+        """Add rows from `streams.checked`, and return the interval after each."""
         streams, mixed = self.streams, len(self.names) * self.settings.mixture
         bets = np.ascontiguousarray(streams.bets(unit, arms))
         bounds = np.empty((len(unit), len(self._wealth) + bool(mixed)))
         betting.advance(self._wealth, self.n, bets, self._stakes, bounds, mixed)
         sums = self._sums + np.cumsum(streams.tallies(unit, arms, bets), axis=0)
         n = np.arange(self.n + 1, self.n + len(unit) + 1)
-        self.n, self._sums, self._fresh = (
-            self.n + len(unit),
-            sums[-1].copy() if len(n) else self._sums,
-            False,
-        )
-        means, (near, far) = (
-            streams.means(sums, n[:, None].astype(float)),
-            streams.ends(bounds, sums),
-        )
+        self.n = self.n + len(unit)
+        self._sums = sums[-1].copy() if len(n) else self._sums
+        self._fresh = False
+        means = streams.means(sums, n[:, None].astype(float))
+        near, far = streams.ends(bounds, sums)
         if mixed or len(self.names) == 1:
-            means, near, far = (
-                means.max(axis=1),
-                bounds[:, -1] if mixed else near[:, 0],
-                far.min(axis=1),
-            )
-        return Band(
-            n, *_in_units(streams.bound_scale, means, near, far), self.names, self.snapshot()
-        )
-
-    def checked(self, batch: Batch, arm: Any = None) -> tuple[Floats, Ints | None]:
-        """A batch's values on [0, 1] and its arms' indices, or an error that names the row."""
-        streams = self.streams
-        if batch.check_scores(streams.scale) and self.settings.missing == "refuse":
-            remedy = (
-                "" if self.settings.arms else " To count it against each end, pass --missing worst."
-            )
-            batch.refuse(np.isnan(batch.numbers), f"cannot be monitored.{remedy}")
-        if (arm is None) != (self.settings.arms is None):
-            raise InputError("Give each row's arm if, and only if, the monitor has arms.")
-        unit = streams.scale.to_unit(batch.numbers)
-        if arm is None:
-            return unit, None
-        labels, rows = np.unique(np.asarray(arm).astype(str).ravel(), return_inverse=True)
-        if len(rows) not in (1, len(batch)):
-            raise InputError(f"There are {len(batch):,} values but {len(rows):,} arms.")
-        for index, name in enumerate(labels.tolist()):
-            if name not in streams.names:
-                place = batch.place(int(np.argmax(rows == index)))
-                raise InputError(
-                    f"{place}: the arm {quoted(name)} is not among {listed(streams.names)}."
-                )
-        return unit, np.broadcast_to(
-            np.array([*map(streams.names.index, labels)], int)[rows], len(batch)
-        )
+            means = means.max(axis=1)
+            near = bounds[:, -1] if mixed else near[:, 0]
+            far = far.min(axis=1)
+        return Band(n, *streams.bound_scale.interval(means, near, far), self.names, self.snapshot())
 
     def _checked(self, x: Any, arm: Any) -> tuple[Floats, Ints | None]:
-        known = () if self._streams is None else self._streams.names
-        names, values = _named_values(x, known if len(known) > 1 else ())
-        width = (
-            None
-            if not (self._named or self.n)
-            else 1
-            if self.settings.arms
-            else len(self.streams.names)
+        """Check the values. The first ones set the candidates, if the user did not."""
+        is_open = not (self._named or self.n)
+        expected = None if is_open else self.streams.columns
+        names, values = as_rows(x, expected, self._streams is None or len(expected or ()) > 1)
+        streams = Streams(self.settings, names) if is_open else self.streams
+        rows = np.arange(self.n, self.n + len(values))
+        checked = streams.checked(
+            Batch(streams.columns, values, {}, "values, row {}".format, rows), arm
         )
-        if values.ndim < 2:
-            is_row = names is not None or (width or 1) > 1 or self._streams is None
-            values = values.reshape((1, -1) if is_row else (-1, 1))
-        if values.ndim > 2 or values.shape[1] != (width or values.shape[1]) or not values.shape[1]:
-            raise InputError(
-                f"Expected {width or 'some'} values in each row; got shape {values.shape}."
-            )
-        trial = self.copy() if width is None else self
-        if width is None:
-            trial._start(names or as_names(range(values.shape[1])))
-        elif names is not None and width > 1:
-            if set(names) != set(self.streams.names):
-                raise InputError(
-                    f"Expected the candidates {listed(self.streams.names)}; got {listed(names)}."
-                )
-            values = values[:, [*map(names.index, self.streams.names)]]
-        columns = ("value",) if values.shape[1] == 1 else trial.streams.names
-        checked = trial.checked(
-            Batch(
-                columns,
-                values,
-                {},
-                "values, row {}".format,
-                np.arange(self.n, self.n + len(values)),
-            ),
-            arm,
-        )
-        vars(self).update(vars(trial))
+        if is_open:
+            self._start(names)
         return checked
 
     def _start(self, names: tuple[str, ...]) -> None:
         streams = (Streams if self.settings.arms is None else Arms)(self.settings, names)
-        self._stakes, self._streams = streams.stakes, streams
+        self._stakes = streams.stakes
+        self._streams = streams
         self._wealth = np.zeros((len(self._stakes), betting.GRID))
         self._sums = np.zeros(
             len(streams.tracked) if self.settings.arms is None else 2 * len(names)
@@ -347,20 +285,16 @@ class Monitor(Displayed):
         self._bounds, self._fresh = np.zeros((1, len(self._stakes))), False
         # One stream has a short path, a number at a time.
         scale, self._single, self._pair = streams.scale, len(names) == 1, np.zeros((1, 2))
-        self._low, self._high, self._worst, self._step = (
-            scale.low,
-            scale.high,
-            scale.worst,
-            scale.best - scale.worst,
-        )
+        self._low = scale.low
+        self._high = scale.high
+        self._worst = scale.worst
+        self._step = scale.best - scale.worst
         self._lower_column, self._lower_scale = int(self._step < 0), Scale(scale.low, scale.high)
 
     def _current_bounds(self) -> Floats:
         if not self._fresh:
-            self._bounds[0], self._fresh = (
-                betting.candidate_bounds(self._wealth, self.n, self._stakes),
-                True,
-            )
+            self._bounds[0] = betting.candidate_bounds(self._wealth, self.n, self._stakes)
+            self._fresh = True
         return np.asarray(self._bounds[0])
 
     def _now(self) -> tuple[Any, Any, Any]:
@@ -368,8 +302,8 @@ class Monitor(Displayed):
             now = self.snapshot()
             return now.estimate, now.lower, now.upper
         means = self.streams.means(self._sums, np.array(self.n))
-        return _in_units(
-            self.streams.bound_scale, means, *self.streams.ends(self._current_bounds(), self._sums)
+        return self.streams.bound_scale.interval(
+            means, *self.streams.ends(self._current_bounds(), self._sums)
         )
 
     def _checksum(self) -> str:
@@ -391,32 +325,3 @@ def monitor(values: Any, *, arm: Any = None, **options: Any) -> Band:
     if not band.final.n:
         raise InputError("values has no rows.")
     return band
-
-
-def _named_values(x: Any, names: tuple[str, ...]) -> tuple[tuple[str, ...] | None, Floats]:
-    labelled = names and hasattr(x, "items") and not is_frame(x) and names[0] in as_names(x.keys())
-    if isinstance(x, Mapping) or labelled:
-        return as_names(x.keys()), as_floats("values", [value for _, value in x.items()]).T
-    x = list(x) if isinstance(x, Iterator) else x
-    if (
-        is_frame(x)
-        or isinstance(x, os.PathLike)
-        or (isinstance(x, list) and x and isinstance(x[0], Mapping))
-    ):
-        from bayesbounds.tables.layout import score_layout
-
-        table = open_table(x, "values")
-        layout = score_layout(table)
-        if layout.model is not None:
-            raise InputError("A monitor needs a column for each candidate; pivot this long table.")
-        return layout.scores, table.read(Request(layout.scores, keep_empty=True)).numbers
-    return None, as_floats("values", x)
-
-
-def _in_units(
-    scale: Scale, means: Floats, near: Floats, far: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """The estimate, the lower end and the upper end, in the user's units."""
-    ends = scale.pessimistic(near), scale.mirrored.pessimistic(far)
-    lower, upper = ends if scale.worst < scale.best else ends[::-1]
-    return scale.from_unit(means), lower, upper

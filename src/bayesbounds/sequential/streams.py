@@ -5,6 +5,7 @@ Each quantity has a column for its lower end and a mirrored one for its upper en
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,6 +16,8 @@ from bayesbounds.core.rounding import EPSILON
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.inequalities import betting
+from bayesbounds.tables.table import Batch
+from bayesbounds.wording import listed, quoted
 
 # An arm's lead is estimated around each of these rewards; the nearest to the truth varies least.
 _CENTRES = np.array([0.0, 0.5, 1.0])
@@ -77,6 +80,20 @@ class Streams:
         delta = failure_probability(self.settings.confidence)
         return betting.stakes(np.tile(shares, 2), betting.anytime_weights(), delta / 2)
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """What each row holds."""
+        return self.names if len(self.names) > 1 and self.settings.arms is None else ("value",)
+
+    def checked(self, batch: Batch, arm: Any) -> tuple[Floats, Ints | None]:
+        """A batch's values on [0, 1] and its arms' indices, or an error that names the row."""
+        if batch.check_scores(self.scale) and self.settings.missing == "refuse":
+            remedy = " To count it against each end, pass --missing worst." * (arm is None)
+            batch.refuse(np.isnan(batch.numbers), f"cannot be monitored.{remedy}")
+        if (arm is None) != (self.settings.arms is None):
+            raise InputError("Give each row's arm if, and only if, the monitor has arms.")
+        return self.scale.to_unit(batch.numbers), None
+
     def bets(self, unit: Floats, arms: Ints | None) -> Floats:
         """Rows × columns of values to bet on. A missing score counts against each end."""
         low = high = unit
@@ -125,6 +142,20 @@ class Arms(Streams):
             raise InputError("Arms cannot go with a mixture or with missing rewards.")
         if abs(self._chances.sum() - 1) > 1e-9:
             raise InputError("The arms' probabilities must sum to 1. Write a third as 1/3.")
+
+    def checked(self, batch: Batch, arm: Any) -> tuple[Floats, Ints | None]:
+        unit, _ = super().checked(batch, arm)
+        labels, rows = np.unique(np.asarray(arm).astype(str).ravel(), return_inverse=True)
+        if len(rows) not in (1, len(batch)):
+            raise InputError(f"There are {len(batch):,} values but {len(rows):,} arms.")
+        for index, name in enumerate(labels.tolist()):
+            if name not in self.names:
+                place = batch.place(int(np.argmax(rows == index)))
+                raise InputError(
+                    f"{place}: the arm {quoted(name)} is not among {listed(self.names)}."
+                )
+        indices = np.array([*map(self.names.index, labels)], int)
+        return unit, np.broadcast_to(indices[rows], len(batch))
 
     def bets(self, unit: Floats, arms: Ints | None) -> Floats:
         rival, rest = self._split

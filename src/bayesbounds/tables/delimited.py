@@ -1,32 +1,23 @@
-"""CSV and TSV files, parsed by pyarrow a block at a time."""
+"""CSV and TSV files: their separator, their header, and their blocks of whole rows."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
-from bayesbounds.tables.arrow import from_numpy, matches, to_batch
 from bayesbounds.tables.cells import Spelling, is_number
+from bayesbounds.tables.delimited_blocks import Block, Parser, count_lines, records_of
 from bayesbounds.tables.header import column_names, find_header, unnamed
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.streams import HEAD_BYTES, STANDARD_INPUT, LiveSource, TextSource
-from bayesbounds.tables.table import HEAD_ROWS, Batch, Piece, Request, Table, head_of
-from bayesbounds.tables.totals import FOOT_ROWS, labelled_foot
+from bayesbounds.tables.table import HEAD_ROWS, Piece, Request, Table, head_of
 from bayesbounds.wording import quoted
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _LEAST_BLOCK, _MOST_BLOCK, _BYTES_PER_COLUMN = 2**22, 2**25, 2048
-_NULLS = ["", "NA", "N/A", "NaN", "nan", "null", "NULL", "None"]
 
 
 @dataclass(kw_only=True)
@@ -52,7 +43,7 @@ class DelimitedTable(Table):
                 break
         sample = text.decode(start)
         separator = _separator(text.name, sample, options.separator)
-        records = list(islice(_records(sample, separator), HEAD_ROWS + 100))
+        records = list(islice(records_of(sample, separator), HEAD_ROWS + 100))
         rows = [row for _, _, row in records]
         limits.check_columns(text.name, max(map(len, rows), default=0))
         first = next(filter(None, rows), [])
@@ -87,7 +78,7 @@ class DelimitedTable(Table):
         if isinstance(self.text.source, LiveSource):
             self.text.source.started = True
         size = min(max(_LEAST_BLOCK, _BYTES_PER_COLUMN * len(self.names)), _MOST_BLOCK)
-        parser = _Parser(self, request)
+        parser = Parser(self, request)
         held, line, skip = None, self.header_lines, self.header_lines
         for block, share in self.text.blocks(size, self._row_boundary):
             if skip:
@@ -95,15 +86,15 @@ class DelimitedTable(Table):
                 skip -= len(above)
                 if skip:
                     continue
-            current = _Block(block, line, share)
-            line += _lines(block)
+            current = Block(block, line, share)
+            line += count_lines(block)
             if self.live:
                 yield partial(parser.parse, current, is_last=True)
             elif held is None or len(block) < HEAD_BYTES:
                 held = (
                     current
                     if held is None
-                    else _Block(held.data + block, held.line, held.share + share)
+                    else Block(held.data + block, held.line, held.share + share)
                 )
             else:
                 yield partial(parser.parse, held, is_last=False)
@@ -127,150 +118,6 @@ class DelimitedTable(Table):
             if not cell[1] or cell.start() < end <= cell.end():
                 end = block.rfind(b"\n", 0, cell.start()) + 1
         return end
-
-
-@dataclass(frozen=True)
-class _Block:
-    data: bytes
-    line: int
-    share: float
-
-
-class _Parser:
-    """Parses blocks as plain numbers where it can, and otherwise a cell at a time."""
-
-    def __init__(self, table: DelimitedTable, request: Request) -> None:
-        self.table, self.request = table, request
-        wanted = list(dict.fromkeys(request.numbers + request.text))
-        as_text = dict.fromkeys(wanted, pa.string())
-        as_numbers = dict.fromkeys(request.numbers, pa.float64()) | dict.fromkeys(
-            request.text, pa.string()
-        )
-        convert = partial(pyarrow.csv.ConvertOptions, include_columns=wanted)
-        self.as_text = partial(convert, column_types=as_text)
-        self.as_numbers = convert(
-            column_types=as_numbers, null_values=_NULLS, decimal_point=table.spelling.mark
-        )
-        mark = re.escape(table.separator.encode())
-        filler = rb"[ \t]" if request.keep_empty else rb"[ \t%s]" % mark
-        empty = (
-            rb"(?:%s++|(?:\"\"%s)++\"\")" % (filler, mark) if not request.keep_empty else rb" ++"
-        )
-        self.empty_lines = re.compile(rb"(?m)^%s\r?$" % empty)
-
-    def parse(self, block: _Block, is_last: bool) -> Batch:
-        table, totals = self.table, 0
-        if is_last:
-            block, totals = self._without_foot(block)
-        columns = None
-        if table.spelling.mark not in table.spelling.doubted:
-            columns = self._read(block.data, self.as_numbers)
-        if b'"' in block.data and (columns is None or columns.num_rows < _lines(block.data)):
-            self._check_quotes(block)
-        origin = None
-        if columns is None or self._may_hold_empty_rows(columns):
-            cleaned = replace(block, data=self.empty_lines.sub(b"", block.data))
-            if columns is None or len(cleaned.data) < len(block.data):
-                block = cleaned
-                columns, origin = self._read_as_text(block)
-        if origin is None:
-            origin = np.arange(columns.num_rows)
-        locate = partial(self._locate, block)
-        return to_batch(columns, self.request, table.spelling, locate, origin, totals, block.share)
-
-    def _read(self, data: bytes, convert: Any) -> Any:
-        reading = pyarrow.csv.ReadOptions(
-            column_names=self.table.names, use_threads=False, block_size=len(data) + 2
-        )
-        parsing = pyarrow.csv.ParseOptions(
-            delimiter=self.table.separator, newlines_in_values=b'"' in data
-        )
-        try:
-            parsed = pyarrow.csv.read_csv(pa.py_buffer(data or b"\n"), reading, parsing, convert)
-        except pa.ArrowInvalid:
-            return None
-        batches = parsed.to_batches()
-        if len(batches) == 1:
-            return batches[0]
-        arrays = [column.combine_chunks() for column in parsed.columns]
-        return pa.RecordBatch.from_arrays(arrays, schema=parsed.schema)
-
-    def _may_hold_empty_rows(self, columns: Any) -> bool:
-        return all(
-            name in self.request.text or columns[name].null_count for name in self.request.numbers
-        )
-
-    def _check_quotes(self, block: _Block) -> None:
-        """A quote that was never meant to open a cell would swallow the rows after it."""
-        endings = (b"", b"\n", b"\n", b" ", self.table.separator.encode())
-        for cell in self.table.quoted_cells.finditer(block.data):
-            closed = cell[1] and block.data[cell.end() : cell.end() + 1] in endings
-            if not closed and b"\n" in cell[0].rstrip():
-                row = block.line + block.data.count(b"\n", 0, cell.start()) + 1
-                raise InputError(
-                    f"{self.table.name}, row {row}: a cell starts with a quote that is not closed "
-                    'properly. Remove it, or quote the whole cell and double the quote: """text".'
-                )
-
-    def _read_as_text(self, block: _Block) -> tuple[Any, Any]:
-        """The block's cells as text, without the header where a file was pasted after another."""
-        columns = self._read(block.data, self.as_text())
-        if columns is None:
-            raise self._fault(block)
-        is_header = np.full(columns.num_rows, not all(map(is_number, columns.schema.names)))
-        for name in columns.schema.names:
-            if not is_header.any():
-                break
-            spelled = "" if name == unnamed(self.table.names.index(name)) else name
-            literal = spelled.replace("\\E", "\\E\\\\E\\Q")
-            is_header &= matches(columns[name], f"^[\\s\ufeff]*\\Q{literal}\\E\\s*$")
-        origin = np.flatnonzero(~is_header)
-        return columns.take(from_numpy(origin)) if is_header.any() else columns, origin
-
-    def _without_foot(self, block: _Block) -> tuple[_Block, int]:
-        body, *lines = (b"\n" + block.data.rstrip(b"\r\n")).rsplit(b"\n", FOOT_ROWS)
-        separator = self.table.separator
-        starts = (line[:4096].decode(errors="ignore") for line in lines)
-        rows = [next(_records(start, separator), (0, 0, []))[2] for start in starts]
-        head = {name: self.table.head.get(name, []) for name in self.table.names}
-        if not (foot := labelled_foot(rows, head)):
-            return block, 0
-        return replace(block, data=b"\n".join([body, *lines[: foot[-1]]])[1:]), len(foot)
-
-    def _rows(self, block: _Block) -> Iterator[tuple[str, list[str]]]:
-        for first, _, row in _records(self.table.text.decode(block.data), self.table.separator):
-            if row:
-                yield f"{self.table.name}, row {block.line + first}", row
-
-    def _locate(self, block: _Block, index: int) -> str:
-        return next(islice(self._rows(block), index, None), (self.table.name, []))[0]
-
-    def _fault(self, block: _Block) -> InputError:
-        width = len(self.table.names)
-        for place, row in self._rows(block):
-            if len(row) != width:
-                return InputError(
-                    f"{place} is ragged: it has {len(row)} cells where the header has {width}, "
-                    f"starting {quoted(row[0])}. Correct or delete the row; if the separator is "
-                    f"not {self.table.separator!r}, pass --separator."
-                )
-        return InputError(f"{self.table.name} is not valid CSV after row {block.line}.")
-
-
-def _lines(data: bytes) -> int:
-    """The number of line ends, many times faster than `bytes.count` finds it."""
-    letters = np.frombuffer(data, np.uint8)
-    parts = (letters[start : start + HEAD_BYTES] for start in range(0, len(data), HEAD_BYTES))
-    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
-
-
-def _records(text: str, separator: str) -> Iterator[tuple[int, int, list[str]]]:
-    """Each row with its first and last line numbers."""
-    csv.field_size_limit(max(csv.field_size_limit(), 8 * limits.MOST_ROW_BYTES))
-    reader, line = csv.reader(io.StringIO(text, newline=""), delimiter=separator), 0
-    for row in reader:
-        yield line + 1, reader.line_num, row
-        line = reader.line_num
 
 
 def _separator(name: str, sample: str, stated: str | None) -> str:

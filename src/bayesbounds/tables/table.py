@@ -90,24 +90,24 @@ class Batch:
             shown = "a missing value" if np.isnan(value) else repr(float(value)).removesuffix(".0")
             raise InputError(f"{self.place(row, column)}: {shown} {problem}")
 
-    def filled(self, column: str) -> Any:
-        """A text column in which no cell may be blank."""
+    def filled(self, column: str, excused: Flags | bool = False) -> Any:
+        """A text column in which no cell may be blank, but in `excused` rows."""
         from bayesbounds.tables.arrow import is_blank
 
-        if (blank := is_blank(self.text[column])).any():
+        if (blank := is_blank(self.text[column]) & ~np.asarray(excused)).any():
             raise InputError(
-                f"{self.place(int(blank.argmax()), column)} is empty. Fill it in or, if the row "
-                "holds totals, delete the row."
+                f"{self.place(int(blank.argmax()), column)} is empty. Fill it in; delete the "
+                "row if it holds totals; or, if it has no score, pass --skip-unscored."
             )
         return self.text[column]
 
-    def hashes(self, columns: Iterable[str | None]) -> Hashes:
-        """A hash of each row's text in these columns, none of which may be blank."""
+    def hashes(self, columns: Iterable[str | None], excused: Flags | bool = False) -> Hashes:
+        """A hash of each row's text in these columns, which must be `filled`."""
         total = np.zeros(len(self), np.uint64)
         for column in filter(None, columns):
             from bayesbounds.tables.arrow import hash_text
 
-            total = mix(total + hash_text(self.filled(column)))
+            total = mix(total + hash_text(self.filled(column, excused)))
         return total
 
     def check_scores(self, scale: Scale) -> bool:
