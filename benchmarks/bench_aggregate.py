@@ -48,7 +48,7 @@ def run(context):
         yield Row(
             "auto", "Python", "100 series of 10,000 × 10", cost, "", "one series as long", peer
         )
-    yield from untuned_series()
+    yield from other_series()
     if context.data:
         yield from against_opera(context.data / "forecasts")
 
@@ -98,7 +98,7 @@ def one_table(context, size, forecasts, outcomes):
             )
 
 
-def untuned_series():
+def other_series():
     """Textbook forecasts of series that river ships."""
     for source, season in ((datasets.AirlinePassengers(), 12), (datasets.WaterFlow(), 24)):
         y = pd.Series([float(value) for _, value in source])

@@ -109,6 +109,26 @@ def test_a_totals_row_is_no_example(write, foot):
     assert "totals row" in str(result)
 
 
+@pytest.mark.parametrize(
+    ("content", "n"),
+    [
+        ("a\n0\n1\n1\n0\n0.5\n", 5),
+        ("id,a\n1,0.5\n2,0.5\n3,0\n4,0\n5,1\n", 5),
+        ("id,a\n1,0.1\n2,0.1\n3,0.2\n4,0.2\n5,0.6\n", 5),
+        ("example,model,score\n1,a,0\n2,a,1\n3,a,1\n4,a,0\n5,a,0.5\n", 5),
+        ("id,a,b\n1,1,0\n2,1,1\n3,0,1\nAccuracy,.667,.667\n", 3),
+        ("id,a\n1,0.25\n2,0.52\n3,0.81\nScore,0.53\n", 3),
+    ],
+)
+def test_a_last_row_that_fits_the_sum_or_mean_is_judged_by_its_id(write, content, n):
+    assert bb.certify(write("short.csv", content)).n == n
+
+
+def test_mean_is_a_candidate_unless_it_has_others_to_summarise():
+    assert bb.certify({"mean": [1, 1], "median": [1, 0], "knn": [0, 0]}).best == "mean"
+    assert bb.certify({"a": [1, 0], "b": [1, 1], "Total": [2, 1]}).best == "b"
+
+
 def test_a_mean_row_is_noticed_without_ids_and_in_a_frame(write):
     assert bb.certify(write("bare.csv", "a,b\n" + "1,0\n1,1\n0,1\n" * 5 + "0.67,0.67\n")).n == 15
     frame = pd.DataFrame({"a": [1, 0, 1.0]})

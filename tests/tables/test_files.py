@@ -97,6 +97,9 @@ def test_standard_input(cli, monkeypatch):
         ("id,a,A\n1,1,0\n", "repeated column name"),
         ("q1,1,0\nq2,0,1\n", "no header"),
         ("0.5\n0.7\n", "no header"),
+        ("correct\nincorrect\ncorrect\n", "no header"),
+        ("pass\npass\n", "no header"),
+        ("Results\n0,1\n1,1\n", "no header"),
         ("id\ta\n1\t1,000\n", "decimals or thousands"),
         ("id;a\n1;0,5\n2;0.25\n3;0,75\n", "decimal mark"),
         ("id,a\n1,1\n,0\n", "row 3, column 'id' is empty"),
@@ -171,3 +174,31 @@ def test_percent_cells_in_a_workbook_are_not_read_on_a_scale_of_100(tmp_path):
     assert bb.certify(tmp_path / "a.xlsx").estimate == 0.87
     with pytest.raises(bb.InputError, match="percentages"):
         bb.certify(tmp_path / "a.xlsx", score_range=(0, 100))
+
+
+@pytest.mark.parametrize(
+    ("content", "scores"),
+    [
+        ("correct\n0\n0\n1\n", [0, 0, 1]),
+        ("correct\n0\ncorrect\n0\n1\n", [0, 0, 1]),
+        ("Results\n\npass\nFalse\nTrue\n", [0, 1]),
+        ("id,correct\n1,correct\n2,incorrect\n", [1, 0]),
+        ("yes,no\n1,0\n0,0\n", [1, 0]),
+        ("score\n0,5\n0,25\n1\n", [0.5, 0.25, 1]),
+        (",0,1\n0,1,0\n1,1,0\n2,0,0\n", [1, 1, 0]),
+    ],
+)
+def test_an_unusual_header_is_no_row(write, content, scores):
+    result = bb.certify(write("data.csv", content))
+    assert (result.n, result.estimate) == (len(scores), pytest.approx(sum(scores) / len(scores)))
+
+
+@pytest.mark.parametrize(("content", "n"), [(b"correct\n0\n0\n", 2), (b"true\nfalse\n", 2)])
+def test_a_truth_word_heads_a_pipe_only_above_other_spellings(monkeypatch, content, n):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(content))))
+    assert bb.certify("-").n == n
+
+
+def test_an_unknown_option_is_named():
+    with pytest.raises(bb.InputError, match="no option 'at_least'"):
+        bb.certify([1, 0], at_least=0.5)

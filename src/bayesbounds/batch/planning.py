@@ -101,7 +101,7 @@ def plan(
             repeats=repeats,
             skip_unscored=skip_unscored,
             per_file=per_file,
-            reading=ReadOptions(**reading),
+            reading=ReadOptions.of(reading),
         )
         with summarised(pilot, settings) as (_, claims):
             field = claims.field

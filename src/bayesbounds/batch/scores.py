@@ -143,7 +143,7 @@ def certify(
         repeats=repeats,
         skip_unscored=bool(skip_unscored),
         per_file=bool(per_file),
-        reading=ReadOptions(**reading),
+        reading=ReadOptions.of(reading),
     )
     return certify_with(scores, settings, scheduler, progress)
 

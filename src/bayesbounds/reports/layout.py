@@ -89,7 +89,7 @@ def _grid_lines(grid: Grid) -> list[str]:
 def _grid_html(grid: Grid) -> str:
     def line(tag: str, row: Sequence[str]) -> str:
         cells = (
-            f'<{tag} style="text-align:{"left" if place in grid.left else "right"}">'
+            f'<{tag} style="padding:0 .6em;text-align:{"left" if place in grid.left else "right"}">'
             f"{_escaped(cell)}</{tag}>"
             for place, cell in enumerate(row)
         )

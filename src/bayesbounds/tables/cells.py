@@ -27,9 +27,12 @@ MISSING = frozenset(
         "—",
     ]
 )
+_TRUE = ("true", "yes", "pass", "passed", "correct")
+_FALSE = ("false", "no", "fail", "failed", "incorrect")
+_OPPOSITE = dict(zip(_TRUE + _FALSE, _FALSE + _TRUE, strict=True))
 _WORDS = {
-    **dict.fromkeys(["true", "yes", "pass", "passed", "correct"], 1.0),
-    **dict.fromkeys(["false", "no", "fail", "failed", "incorrect"], 0.0),
+    **dict.fromkeys(_TRUE, 1.0),
+    **dict.fromkeys(_FALSE, 0.0),
     **dict.fromkeys(["inf", "+inf", "infinity"], math.inf),
     **dict.fromkeys(["-inf", "-infinity"], -math.inf),
 }
@@ -114,6 +117,17 @@ def is_number(cell: str) -> bool:
     """Whether the cell is a number, in any spelling."""
     text = _bare(cell).removesuffix("%").rstrip()
     return bool(_PATTERNS["."].fullmatch(text) or text in _WORDS or _PATTERNS[","].fullmatch(text))
+
+
+def is_name(cell: str, below: Iterable[str]) -> bool:
+    """Whether the cell is text. "Correct" is, above values that are spelled in another way."""
+    word = _bare(cell)
+    if word not in _OPPOSITE:
+        return not is_number(cell)
+    values = {_bare(other) for other in below} - MISSING
+    if not values:
+        return word in ("correct", "passed")
+    return values != {word} and _OPPOSITE[word] not in values
 
 
 def as_text(value: object) -> str:

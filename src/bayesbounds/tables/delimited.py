@@ -8,7 +8,7 @@ from itertools import islice
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
-from bayesbounds.tables.cells import Spelling, is_number
+from bayesbounds.tables.cells import Spelling, is_missing, is_name, is_number
 from bayesbounds.tables.delimited_blocks import Block, Parser, count_lines, records_of
 from bayesbounds.tables.header import column_names, find_header, unnamed
 from bayesbounds.tables.options import ReadOptions
@@ -46,8 +46,9 @@ class DelimitedTable(Table):
         records = list(islice(records_of(sample, separator), HEAD_ROWS + 100))
         rows = [row for _, _, row in records]
         limits.check_columns(text.name, max(map(len, rows), default=0))
-        first = next(filter(None, rows), [])
-        if text.name == STANDARD_INPUT and len(first) == 1 and is_number(first[0]):
+        first, *rest = [row for row in rows if row] or [[]]
+        below = (row[0] for row in rest)
+        if text.name == STANDARD_INPUT and len(first) == 1 and not is_name(first[0], below):
             records.insert(0, (0, 0, ["value"]))  # Bare numbers from a pipe need no header.
             rows.insert(0, ["value"])
         at = find_header(text.name, rows)
@@ -136,9 +137,22 @@ def _separator(name: str, sample: str, stated: str | None) -> str:
     present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
     if len(present) == 1 and all(present[0] in line for line in lines):
         return present[0]  # Nothing to choose between, and the detector is slow to import.
+    if present == [","] and _is_one_column_with_decimal_commas(lines):
+        return ";"
     from clevercsv import Detector
 
     dialect = Detector().detect("\n".join(lines), delimiters=_SEPARATORS)
     if dialect is None:
         raise InputError(f"Cannot tell what separates the cells of {name}. Pass --separator.")
     return str(dialect.delimiter) or "\x1f"
+
+
+def _is_one_column_with_decimal_commas(lines: list[str]) -> bool:
+    """One name above numbers, which are not just pairs of 0 and 1 under a title."""
+    name, *cells = lines
+    return (
+        "," not in name
+        and is_name(name, cells)
+        and all(is_number(cell) or is_missing(cell) for cell in cells)
+        and any(re.search(r",(?![01]\s*$)", cell) for cell in cells)
+    )

@@ -16,7 +16,7 @@ import pyarrow.csv
 from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
 from bayesbounds.tables.arrow import from_numpy, matches, to_batch
-from bayesbounds.tables.cells import is_number
+from bayesbounds.tables.cells import is_name
 from bayesbounds.tables.header import unnamed
 from bayesbounds.tables.streams import HEAD_BYTES
 from bayesbounds.tables.table import Batch, Request
@@ -117,7 +117,8 @@ class Parser:
         columns = self._read(block.data, self.as_text())
         if columns is None:
             raise self._fault(block)
-        is_header = np.full(columns.num_rows, not all(map(is_number, columns.schema.names)))
+        named = any(is_name(name, self.table.head.get(name, ())) for name in columns.schema.names)
+        is_header = np.full(columns.num_rows, named)
         for name in columns.schema.names:
             if not is_header.any():
                 break

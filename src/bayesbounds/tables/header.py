@@ -2,10 +2,10 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from bayesbounds.errors import InputError
-from bayesbounds.tables.cells import is_missing, is_number
+from bayesbounds.tables.cells import is_missing, is_name, is_number
 from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.roles import is_descriptive
 from bayesbounds.wording import listed
@@ -30,7 +30,7 @@ def find_header(name: str, rows: Sequence[Sequence[str]]) -> int:
             return True
         if len(filled[index]) == 1 < widest:
             return 0 in filled[index] or widest > 2
-        wordy = any(_is_wordy(rows[i]) and len(filled[i]) >= widest for i in later[:8])
+        wordy = any(_is_wordy(rows, i) and len(filled[i]) >= widest for i in later[:8])
         return wordy and (
             len(filled[index]) < widest - (0 not in filled[index]) or stands_apart(index)
         )
@@ -38,10 +38,10 @@ def find_header(name: str, rows: Sequence[Sequence[str]]) -> int:
     def stands_apart(index: int) -> bool:
         after = next((i for i in present if i > index and not filled[i - 1]), None)
         block = [] if after is None else [i for i in present if index <= i < after]
-        return 0 < len(block) <= 6 and after is not None and _is_wordy(rows[after])
+        return 0 < len(block) <= 6 and after is not None and _is_wordy(rows, after)
 
     start = next(index for index in present if not is_title(index))
-    if _looks_like_data(rows[start], rows[start + 1 : start + 1 + _BODY_ROWS]):
+    if _looks_like_data(rows, start):
         raise InputError(
             f"{name} has no header: row {start + 1} looks like data. Add a first row that names "
             "the columns, with at least one name that is not a number."
@@ -75,22 +75,35 @@ def unnamed(place: int) -> str:
     return f"(column {place + 1})"
 
 
-def _is_wordy(row: Sequence[str]) -> bool:
-    """Whether every filled cell is text, as in a header."""
-    return not any(is_number(cell) or is_missing(cell) for cell in row if cell.strip())
+def _below(rows: Sequence[Sequence[str]], index: int, place: int) -> Iterator[str]:
+    """The first values under a cell."""
+    for line in rows[index + 1 : index + 1 + _BODY_ROWS]:
+        if place < len(line) and not is_missing(line[place]):
+            yield line[place]
 
 
-def _looks_like_data(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+def _numbers(rows: Sequence[Sequence[str]], index: int) -> Iterator[str]:
+    for place, cell in enumerate(rows[index]):
+        if not is_name(cell, _below(rows, index, place)):
+            yield cell.strip()
+
+
+def _is_wordy(rows: Sequence[Sequence[str]], index: int) -> bool:
+    """Whether every filled cell of a row is text, as in a header."""
+    return not any(_numbers(rows, index)) and not any(
+        is_missing(cell) for cell in rows[index] if cell.strip()
+    )
+
+
+def _looks_like_data(rows: Sequence[Sequence[str]], index: int) -> bool:
     """Names may be numbers (steps, seeds) if something else marks the row as a header."""
-    numbers = [cell.strip() for cell in row if is_number(cell)]
+    row, numbers = rows[index], list(_numbers(rows, index))
     if not numbers or is_descriptive(row[0]):
         return False
-    if len(numbers) > 2 and numbers == [str(place) for place in range(len(numbers))]:
+    below = [list(_below(rows, index, place)) for place in range(min(len(row), 1000))]
+    has_index = not row[0].strip() and len(set(below[0])) == len(below[0]) > 2
+    if (len(numbers) > 2 or has_index) and numbers == [str(at) for at in range(len(numbers))]:
         return False
-    below = [
-        [line[place] for line in body if place < len(line) and not is_missing(line[place])]
-        for place in range(min(len(row), 1000))
-    ]
     for cell, cells in zip(row, below, strict=False):
         if cells and not is_number(cell) and not is_missing(cell) and all(map(is_number, cells)):
             return False

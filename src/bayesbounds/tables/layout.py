@@ -95,7 +95,9 @@ def number_columns(table: Table, taken: set[str], drop_totals: bool = True) -> l
         for column in table.columns
         if column not in taken and not _describes(table, column) and table.holds_numbers(column)
     ]
-    found = [column for column in found if not (drop_totals and roles.is_total(column))] or found
+    others = [column for column in found if not roles.is_total(column)]
+    if drop_totals and len(others) > 1:  # Beside fewer, "mean" has nothing to be the mean of.
+        found = others
     if not found:
         raise InputError(
             f"{table.name} has no column of numbers to use. Its columns are: "

@@ -1,7 +1,9 @@
 """What a user can say about a file that its contents leave open."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from bayesbounds.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,3 +27,10 @@ class ReadOptions:
     date_order: Literal["dmy", "mdy"] | None = None
     metric: str | None = None
     filter: str | None = None
+
+    @classmethod
+    def of(cls, options: dict[str, Any]) -> "ReadOptions":
+        """From the keywords that a function did not know itself."""
+        for name in options.keys() - {field.name for field in fields(cls)}:
+            raise InputError(f"There is no option {name!r} here.")
+        return cls(**options)

@@ -14,7 +14,7 @@ from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.tables.cells import is_missing, is_number, plain_name
-from bayesbounds.tables.totals import ends_in_summary
+from bayesbounds.tables.totals import FOOT_ROWS, ends_in_summary
 from bayesbounds.wording import listed, quoted
 
 _Result = TypeVar("_Result")
@@ -257,7 +257,8 @@ class Table(ABC):
             yield result
         for piece in held:
             last = piece()
-            if ends_in_summary(last.numbers, *tallies):
+            labels = last.text[request.label][-FOOT_ROWS:].to_pylist() if request.label else []
+            if ends_in_summary(last.numbers, labels, *tallies):
                 last = replace(last.take(slice(-1)), totals=last.totals + 1)
             yield work(last)
 
