@@ -96,7 +96,7 @@ def _read(folder: Path, memory: float, is_wide: bool, by_file: bool, source: Sou
             position, found.totals = position + len(rows.keys), found.totals + batch.totals
             yield rows
 
-    found.runs = list(spill.set_aside(numbered(), folder, memory))
+    found.runs = spill.set_aside(numbered(), folder, memory)
     return found
 
 

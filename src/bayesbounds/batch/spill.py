@@ -1,7 +1,8 @@
 """Rows sorted by a hash and set aside, on disk if many, so that each id's rows can be reunited."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -55,18 +56,22 @@ class Run:
         return Rows(words[:, : self.key_width], words[:, self.key_width :].view(float))
 
 
-def set_aside(batches: Iterable[Rows], folder: Path, memory: float) -> Iterator[Run]:
+def set_aside(batches: Iterable[Rows], folder: Path, memory: float) -> list[Run]:
     """Sort rows into runs. They go to `folder` unless all of them fit in `memory` bytes."""
     held: list[Rows] = []
+    runs: list[Future[Run]] = []
     size = total = 0
-    for rows in batches:
-        held.append(rows)
-        size, total = size + rows.size, total + rows.size
-        if size >= PART_BYTES:
-            yield _run(held, folder)
-            held, size = [], 0
-    if size:
-        yield _run(held, folder if total > memory else None)
+    with ThreadPoolExecutor(1) as writer:  # One run is written while the next is read.
+        for rows in batches:
+            held.append(rows)
+            size, total = size + rows.size, total + rows.size
+            if size >= PART_BYTES:
+                if runs:
+                    runs[-1].result()
+                runs.append(writer.submit(_run, held, folder))
+                held, size = [], 0
+        last = [_run(held, folder if total > memory else None)] if size else []
+    return [run.result() for run in runs] + last
 
 
 def parts(runs: list[Run]) -> list[range]:
