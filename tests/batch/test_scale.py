@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import bayesbounds as bb
+from bayesbounds.batch import spill
 
 
 @pytest.fixture(params=["wide", "repeats", "long"])
@@ -34,6 +35,19 @@ def test_small_blocks_and_spilling_change_nothing(table, tmp_path, monkeypatch):
     monkeypatch.setattr("bayesbounds.batch.spill.PART_BYTES", 50_000)
     monkeypatch.setattr("bayesbounds.tables.delimited._LEAST_BLOCK", 70_000)
     assert bb.certify(shards(table, tmp_path, 1), baseline="a") == expected
+
+
+@pytest.mark.parametrize("odd", [0.0001, 1.0, np.nan, -0.0, 0.00005, 1 / 3, np.nextafter(0.5, 1)])
+def test_rows_come_back_from_disk_bit_for_bit(rng, tmp_path, odd):
+    values = rng.random((100, 3)).round(4)
+    values[-1, -1] = odd
+    keys = rng.integers(2**64, size=(100, 2), dtype=np.uint64)
+    halves = [spill.Rows(keys[part], values[part]) for part in (slice(50), slice(50, None))]
+    (run,) = spill.set_aside(halves, tmp_path, memory=0)
+    back = run.read(*spill.parts([run]))
+    assert (
+        back.values[back.keys[:, 0].argsort()].tobytes() == values[keys[:, 0].argsort()].tobytes()
+    )
 
 
 def test_scores_that_are_not_kept_give_the_same_bounds(table, monkeypatch):

@@ -8,13 +8,18 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from bayesbounds.batch.examples import cache_sized
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.digest import Hashes
 from bayesbounds.errors import InputError
 
 PART_BYTES = 24 * 2**20
 _BUCKET_BITS = 12
+# Most scores are 0/1 or have few decimals. Those are set aside as their place in this list.
+_STEPS = 10_000
+_LEVELS = np.append(np.arange(_STEPS + 1) / _STEPS, np.nan)
 
 
 @dataclass(frozen=True)
@@ -37,23 +42,27 @@ class Rows:
 
 @dataclass(frozen=True)
 class Run:
-    """Rows in order of bucket, each as one line of words: its keys and then its values."""
+    """Rows in order of bucket, each as one record of keys and values."""
 
-    words: Hashes | Path
-    key_width: int
-    width: int
+    records: NDArray[np.void] | Path
+    kind: np.dtype[np.void]
     offsets: Ints
 
     def read(self, buckets: range) -> Rows:
         start, stop = int(self.offsets[buckets.start]), int(self.offsets[buckets.stop])
-        if isinstance(self.words, Path):
-            flat = np.fromfile(
-                self.words, np.uint64, (stop - start) * self.width, offset=8 * start * self.width
+        if isinstance(self.records, Path):
+            part = np.fromfile(
+                self.records, self.kind, stop - start, offset=start * self.kind.itemsize
             )
-            words = flat.reshape(-1, self.width)
         else:
-            words = self.words[start:stop]
-        return Rows(words[:, : self.key_width], words[:, self.key_width :].view(float))
+            part = self.records[start:stop]
+        values = part["values"]
+        return Rows(part["keys"], values if values.dtype == float else _LEVELS.take(values))
+
+    @property
+    def row_bytes(self) -> int:
+        """The size of a row once it is read."""
+        return 8 * (self.kind["keys"].shape[0] + self.kind["values"].shape[0])
 
 
 def set_aside(batches: Iterable[Rows], folder: Path, memory: float) -> list[Run]:
@@ -76,7 +85,7 @@ def set_aside(batches: Iterable[Rows], folder: Path, memory: float) -> list[Run]
 
 def parts(runs: list[Run]) -> list[range]:
     """Ranges of buckets that each hold about `PART_BYTES`."""
-    sizes = np.sum([8 * run.width * run.offsets for run in runs], axis=0)
+    sizes = np.sum([run.row_bytes * run.offsets for run in runs], axis=0)
     if not runs:
         return []
     cuts = np.searchsorted(sizes, np.arange(PART_BYTES, sizes[-1], PART_BYTES))
@@ -89,21 +98,35 @@ def _run(held: list[Rows], folder: Path | None) -> Run:
     buckets = (firsts >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint16)
     order = np.argsort(buckets, kind="stable")
     offsets = np.searchsorted(buckets[order], np.arange(2**_BUCKET_BITS + 1))
-    key_width = held[0].keys.shape[1]
-    shape = key_width, key_width + held[0].values.shape[1]
-    words, places = np.empty((len(order), shape[1]), np.uint64), np.empty_like(order)
+    stored = _compact([rows.values for rows in held])
+    first = {"keys": held[0].keys, "values": stored[0]}
+    kind = np.dtype([(name, a.dtype, a.shape[1:]) for name, a in first.items()], align=True)
+    records, places = np.empty(len(order), kind), np.empty_like(order)
     places[order] = np.arange(len(order))
-    for rows in held:
-        own, places = places[: len(rows.keys)], places[len(rows.keys) :]
-        words[own, :key_width], words[own, key_width:] = rows.keys, rows.values.view(np.uint64)
+    for rows, values in zip(held, stored, strict=True):
+        own, places = places[: len(values)], places[len(values) :]
+        records["keys"][own], records["values"][own] = rows.keys, values
     if folder is None:
-        return Run(words, *shape, offsets)
+        return Run(records, kind, offsets)
     path = folder / uuid.uuid4().hex  # A task that runs twice must not write one file twice.
     try:
-        words.tofile(path)
+        records.tofile(path)
     except OSError as error:
         raise InputError(
             f"Cannot set rows aside in {folder}: {error}. Point TMPDIR at a folder with room for "
             "the scores, which every worker can reach."
         ) from None
-    return Run(path, *shape, offsets)
+    return Run(path, kind, offsets)
+
+
+def _compact(parts: list[Floats]) -> list[Floats] | list[NDArray[np.uint16]]:
+    """Places in `_LEVELS`, if those give back every bit of every value."""
+    coded = []
+    for values in parts:
+        codes = np.empty(values.shape, np.uint16)
+        for rows in cache_sized(values):
+            codes[rows] = np.fmin(values[rows] * _STEPS + 0.5, _STEPS + 1)
+            if np.any(_LEVELS.take(codes[rows]).view(np.uint64) != values[rows].view(np.uint64)):
+                return parts
+        coded.append(codes)
+    return coded
