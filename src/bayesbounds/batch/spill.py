@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +63,7 @@ class Run:
     @property
     def row_bytes(self) -> int:
         """The size of a row once it is read."""
-        return 8 * (self.kind["keys"].shape[0] + self.kind["values"].shape[0])
+        return 8 * int(self.kind["keys"].shape[0] + self.kind["values"].shape[0])
 
 
 def set_aside(batches: Iterable[Rows], folder: Path, memory: float) -> list[Run]:
@@ -119,7 +120,7 @@ def _run(held: list[Rows], folder: Path | None) -> Run:
     return Run(path, kind, offsets)
 
 
-def _compact(parts: list[Floats]) -> list[Floats] | list[NDArray[np.uint16]]:
+def _compact(parts: list[Floats]) -> list[NDArray[Any]]:
     """Places in `_LEVELS`, if those give back every bit of every value."""
     coded = []
     for values in parts:

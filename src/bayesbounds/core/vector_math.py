@@ -35,7 +35,7 @@ _bits = _reinterpreter(types.float64, types.int64)
 _from_bits = _reinterpreter(types.int64, types.float64)
 
 
-@kernel(forceinline=True, fastmath=False)
+@kernel(forceinline=True, fastmath={"contract"})
 def exp(x: float) -> float:
     """e^x for x up to 700. Below `LEAST_EXPONENT` it is 0."""
     shifted = x * (1 / math.log(2)) + _ROUNDER
