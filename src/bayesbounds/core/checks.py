@@ -26,6 +26,17 @@ def as_floats(name: str, value: ArrayLike) -> Floats:
         raise InputError(f"{name} must be real numbers: {error}.") from None
 
 
+def all_within(values: Floats, low: float, high: float) -> bool:
+    """Whether every value lies in [low, high]. NaN does not."""
+    if values.size == 0:
+        return True
+    # One pass for the usual range: as integers, negatives and NaN lie above all other floats.
+    from_zero = low == 0 < high and values.dtype == np.float64
+    if from_zero and values.view(np.uint64).max() <= np.float64(high).view(np.uint64):
+        return True
+    return bool(values.min() >= low and values.max() <= high)
+
+
 def within(name: str, value: ArrayLike, low: float, high: float, ends: str = "[]") -> Floats:
     """The value as floats, all between `low` and `high`. `ends` is "[]", "(]", "[)" or "()"."""
     values = as_floats(name, value)

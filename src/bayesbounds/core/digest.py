@@ -15,6 +15,8 @@ from bayesbounds.core.arrays import Floats
 Hashes: TypeAlias = NDArray[np.uint64]
 
 _MODULUS = 2**64
+_REVERSED = np.dtype(np.uint64).newbyteorder()
+_MINUS_ZERO = np.float64(-0.0).view(np.int64)  # The least 64-bit integer.
 
 
 def column_keys(names: Iterable[str]) -> Hashes:
@@ -35,8 +37,12 @@ def cell_sums(values: Floats, keys: Hashes, has_missing: bool = True) -> Hashes:
 
     Sums add, so an example gets the same one whether its cells lie in one row or in many.
     """
-    words = (values + 0.0).view(np.uint64)  # Adding zero turns −0 into 0.
-    words.byteswap(inplace=True)  # Round numbers differ only in bits that a product would lose.
+    values = np.asarray(values, float)
+    if values.view(np.int64).min(initial=0) == _MINUS_ZERO:
+        values = values + 0.0  # Turns −0 into 0.
+    # Round numbers differ only in high bits, which a product would lose, so the bytes are
+    # reversed: by a cast, because `byteswap` holds the GIL.
+    words = values.view(_REVERSED).astype(np.uint64)
     if has_missing:
         words[np.isnan(values)] = _MODULUS - 1
     return np.asarray(np.einsum("ij,j->i", words, keys) + keys.sum())

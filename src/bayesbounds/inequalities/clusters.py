@@ -16,7 +16,7 @@ _SUM_ERROR = 1e-13  # Allowed for each power sum, relative to its size.
 
 def power_sums(values: Floats) -> Floats:
     """Σ x^k for k = 0..4 down each column, as a 5 × K array. Sums over disjoint rows add."""
-    squares = values * values
+    squares = np.square(values)
     return np.array(
         [
             np.full(values.shape[1], float(len(values))),

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from bayesbounds.errors import InputError
 from bayesbounds.wording import quoted
@@ -137,6 +138,7 @@ def as_text(value: object) -> str:
     return "" if value is None else str(value).encode(errors="replace").decode()
 
 
+@lru_cache(maxsize=2**15)
 def plain_name(name: str) -> str:
     """A column's name without letter case, and with "_" between its words."""
     return re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", "_", name.strip()).casefold()

@@ -10,6 +10,7 @@ import numpy as np
 
 from bayesbounds.cluster import on_threads
 from bayesbounds.core.arrays import Flags, Floats, Ints
+from bayesbounds.core.checks import all_within
 from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
@@ -113,7 +114,7 @@ class Batch:
     def check_scores(self, scale: Scale) -> bool:
         """Refuse values outside the stated range, and say whether any is missing."""
         values = self.numbers
-        if not values.size or (values.min() >= scale.low and values.max() <= scale.high):
+        if all_within(values, scale.low, scale.high):
             return False
         self.refuse(
             (values < scale.low) | (values > scale.high),
