@@ -82,6 +82,17 @@ def test_each_series_has_its_own_weights(frame):
     assert [card.best_expert for card in result.series.values()] == ["a", "b"]
 
 
+@pytest.mark.parametrize("ascending", [True, [False, True], False])
+def test_series_in_blocks_give_what_interleaved_ones_do(frame, ascending):
+    other = frame.assign(a=frame.b, b=frame.a)[:50]
+    both = pd.concat([frame.assign(store="x"), other.assign(store="z")], ignore_index=True)
+    mixed, blocks = both.sort_values("t"), both.sort_values(["store", "t"], ascending=ascending)
+    first, second = (bb.aggregate(table, series="store") for table in (mixed, blocks))
+    orders = np.argsort(mixed.index), np.argsort(blocks.index)
+    assert first.weights[orders[0]].tolist() == second.weights[orders[1]].tolist()
+    assert first.predictions[orders[0]] == pytest.approx(second.predictions[orders[1]], abs=1e-12)
+
+
 def cross_validation(rng):
     rows = [(cutoff + ahead, cutoff) for cutoff in range(20) for ahead in (1, 2, 3)]
     frame = pd.DataFrame(rows, columns=["ds", "cutoff"]).assign(unique_id="s")

@@ -15,7 +15,7 @@ from bayesbounds.online.forecasts import Forecasts
 from bayesbounds.online.hindsight import Mixture
 from bayesbounds.online.rules import rule_named
 from bayesbounds.online.scorecard import Regret, Scorecard
-from bayesbounds.online.series import Series, SeriesRun
+from bayesbounds.online.series import Series, SeriesRun, as_span
 from bayesbounds.online.settings import CUSTOM, Settings
 from bayesbounds.online.state import AggregatorState, SeriesState
 from bayesbounds.reports import aggregation as reports
@@ -62,10 +62,10 @@ class Aggregation(Displayed):
         self.weights = runs[0].weights
         if not isinstance(self._rows, slice):
             rows = np.concatenate([np.asarray(one.rows) for one in prepared])
-            order = np.argsort(rows, kind="stable")
+            order = as_span(np.argsort(rows, kind="stable"))
             self._rows = rows[order]
             self.weights = np.concatenate([done.weights for done in runs])[order]
-        self.predictions = blended(self.weights, read.values[self._rows], settings.loss)
+        self.predictions = blended(self.weights, read.values[as_span(self._rows)], settings.loss)
         self._runs, self._earlier = runs, earlier
         cards = self.series.values()
         self.rounds = sum(card.rounds for card in cards)

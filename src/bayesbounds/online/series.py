@@ -68,6 +68,13 @@ def rows_by_series(read: Forecasts) -> list[Ints | slice]:
     )
 
 
+def as_span(rows: Ints | slice) -> Ints | slice:
+    """The same rows, as a slice if they are consecutive: indexing by a slice copies nothing."""
+    if isinstance(rows, slice) or not rows.size or np.any(np.diff(rows) != 1):
+        return rows
+    return slice(int(rows[0]), int(rows[-1]) + 1)
+
+
 def prepare(
     read: Forecasts,
     name: str,
@@ -78,9 +85,10 @@ def prepare(
     new_rows: bool,
 ) -> Series:
     """With `tracked`, also work out what a saved state has seen and will have seen."""
-    clock = None if read.times is None else read.times[rows]
-    times = None if read.cutoffs is None else np.array([read.cutoffs[rows], clock])
-    rounds = Rounds(read.values[rows], read.outcomes[rows], times)
+    at = as_span(rows)
+    clock = None if read.times is None else read.times[at]
+    times = None if read.cutoffs is None else np.array([read.cutoffs[at], clock])
+    rounds = Rounds(read.values[at], read.outcomes[at], times)
     if not tracked:
         return Series(name, learner, rounds, rows, len(rounds))
     settled = _settled(rounds)
