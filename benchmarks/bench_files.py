@@ -39,9 +39,29 @@ def beside_loading(path, case, target=None, read_options=""):
     )
 
 
+def growth(context, path, scores, repeats, label):
+    """The large file, and the one with ten times the rows."""
+    case = f"× {COLUMNS} {path.suffix[1:]}, {label}"
+    large = beside_loading(
+        write(path, scores, 1, repeats), f"{ROWS:,} {case}", (repeats == 1) / 1.5
+    )
+    yield large
+    if "10x" in context.sizes:
+        cost = command("certify", write(path, scores, 10, repeats), repeats=2)
+        ratio = cost.seconds / large.cost.seconds
+        yield Row(
+            "certify",
+            "command",
+            f"{10 * ROWS:,} {case}",
+            cost,
+            f"{ratio:.1f}× the time (targets: 11×, 1 GB)",
+            met=ratio <= 11 and cost.peak_mb < 1000,
+        )
+
+
 def run(context):
-    rng = np.random.default_rng(0)
-    scores = np.sqrt(rng.random((COLUMNS, ROWS))).round(4).T
+    unrounded = np.sqrt(np.random.default_rng(0).random((COLUMNS, ROWS))).T
+    scores = unrounded.round(4)
     for kind in LOADERS:
         path = context.scratch / f"scores.{kind}"
         if "small" in context.sizes:
@@ -52,21 +72,7 @@ def run(context):
         yield beside_loading(
             write(path, wide), f"500 × 20,000 {kind}", 1 / 2, "block_size=64 << 20"
         )
-        for repeats, ids in ((1, "unique ids"), (4, "each id 4 times")):
-            case = f"× {COLUMNS} {kind}, {ids}"
-            large = beside_loading(
-                write(path, scores, 1, repeats), f"{ROWS:,} {case}", (repeats == 1) / 1.5
-            )
-            yield large
-            if "10x" in context.sizes:
-                cost = command("certify", write(path, scores, 10, repeats), repeats=2)
-                growth = cost.seconds / large.cost.seconds
-                found = f"{growth:.1f}× the time (targets: 11×, 1 GB)"
-                yield Row(
-                    "certify",
-                    "command",
-                    f"{10 * ROWS:,} {case}",
-                    cost,
-                    found,
-                    met=growth <= 11 and cost.peak_mb < 1000,
-                )
+        yield from growth(context, path, scores, 1, "unique ids")
+        yield from growth(context, path, scores, 4, "each id 4 times")
+        if kind == "parquet":
+            yield from growth(context, path, unrounded, 4, "each id 4 times, unrounded")
