@@ -76,6 +76,21 @@ def test_resampling_catches_a_bound_that_forgets_the_choice(monkeypatch):
     assert not plausible(failures_among_ties(150, overstates, method="forgetful"), 150, 0.2)
 
 
+@pytest.mark.parametrize("method", methods.METHODS)
+@pytest.mark.parametrize("baseline", [None, "1"])
+def test_a_bound_ignores_how_many_of_those_tried_are_shown(method, baseline, rng):
+    """The survivors are picked from the data, so no method may plan by their number."""
+    scores = rng.beta(6, 2, (300, 40))
+
+    def bound(shown, **counted):
+        result = bb.certify(scores[:, :shown], baseline=baseline, **counted, **options(method))
+        return next(one.bound for one in result.candidates if one.name == "0")
+
+    for shown in (2, 10):
+        assert bound(shown, tried=40) == pytest.approx(bound(40), abs=1e-9)
+        assert bound(shown, prior=[1 / 40] * shown) == pytest.approx(bound(40), abs=1e-9)
+
+
 def test_both_ends_and_every_pair_hold_together():
     def is_false(result):
         return any(not c.lower <= 0.5 <= c.upper for c in result.candidates) or bool(result.beaten)

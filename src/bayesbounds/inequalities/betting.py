@@ -31,14 +31,14 @@ def anytime_weights() -> Floats:
     return np.asarray(weights / weights.sum())
 
 
-def planned_weights(n: int, alpha: float) -> Floats:
-    """The grid's weights for n values in [0, 1], n being fixed beforehand.
+def planned_weights(n: int, alpha: Floats) -> Floats:
+    """The grid's weights for each candidate's level, and n values in [0, 1], n fixed beforehand.
 
     They peak at the rate that suits the largest variance, and fall slowly toward faster rates.
     """
-    octaves = _EXPONENTS - np.clip(math.log2(-8 * math.log(alpha) / n) / 2, -12, 2)
+    octaves = _EXPONENTS - np.clip(np.log2(-8 * log_of(alpha) / n) / 2, -12, 2)[:, None]
     weights = np.where(octaves < 0, 8.0**octaves, 1 / (1 + (octaves / 2.5) ** 2))
-    return np.asarray(weights / weights.sum())
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def stakes(prior: Floats, weights: Floats, delta: float) -> Floats:

@@ -78,7 +78,7 @@ def betting(sample: Sample, question: Question) -> Bounds:
     from bayesbounds.inequalities import betting
 
     wealth, n = sample.fold(betting.log_wealth), sample.n
-    alpha = question.delta / len(question.prior)
+    alpha = question.delta * question.prior  # Not δ/K: the data may have picked who is shown.
     weights = betting.anytime_weights() if question.anytime else betting.planned_weights(n, alpha)
     stakes = betting.stakes(question.prior, weights, question.delta)
     each = betting.candidate_bounds(wealth, n, stakes)
