@@ -15,3 +15,6 @@ def test_the_range_check_agrees_with_plain_comparison(low, high, dtype):
         values = np.array([pair], dtype)
         expected = all(low <= value <= high for value in values[0].tolist())
         assert all_within(values, low, high) == expected, pair
+        for ends, barred in (("(]", {low}), ("[)", {high}), ("()", {low, high})):
+            touches = bool(barred & set(values[0].tolist()))
+            assert all_within(values, low, high, ends) == (expected and not touches), (pair, ends)

@@ -13,6 +13,9 @@ from bayesbounds.wording import listed, quoted
 
 Weights: TypeAlias = Mapping[str, float] | ArrayLike
 
+_ABOVE = {"[": np.greater_equal, "(": np.greater}
+_BELOW = {"]": np.less_equal, ")": np.less}
+
 
 def as_floats(name: str, value: ArrayLike) -> Floats:
     """The value as an array of floats, with NaN for what is masked."""
@@ -26,25 +29,24 @@ def as_floats(name: str, value: ArrayLike) -> Floats:
         raise InputError(f"{name} must be real numbers: {error}.") from None
 
 
-def all_within(values: Floats, low: float, high: float) -> bool:
-    """Whether every value lies in [low, high]. NaN does not."""
+def all_within(values: Floats, low: float, high: float, ends: str = "[]") -> bool:
+    """Whether every value lies between `low` and `high`. NaN does not."""
     if values.size == 0:
         return True
     # One pass for the usual range: as integers, negatives and NaN lie above all other floats.
-    from_zero = low == 0 < high and values.dtype == np.float64
+    from_zero = low == 0 < high and ends == "[]" and values.dtype == np.float64
     if from_zero and values.view(np.uint64).max() <= np.float64(high).view(np.uint64):
         return True
-    return bool(values.min() >= low and values.max() <= high)
+    return bool(_ABOVE[ends[0]](values.min(), low) and _BELOW[ends[1]](values.max(), high))
 
 
 def within(name: str, value: ArrayLike, low: float, high: float, ends: str = "[]") -> Floats:
     """The value as floats, all between `low` and `high`. `ends` is "[]", "(]", "[)" or "()"."""
     values = as_floats(name, value)
-    above = np.greater_equal if ends[0] == "[" else np.greater
-    below = np.less_equal if ends[1] == "]" else np.less
-    if values.size == 0 or (above(values.min(), low) and below(values.max(), high)):
+    if all_within(values, low, high, ends):
         return values
-    place = tuple(np.argwhere(~(above(values, low) & below(values, high)))[0].tolist())
+    inside = _ABOVE[ends[0]](values, low) & _BELOW[ends[1]](values, high)
+    place = tuple(np.argwhere(~inside)[0].tolist())
     where = f" at index {', '.join(map(str, place))}" if place else ""
     raise InputError(
         f"{name} must lie in {ends[0]}{low:g}, {high:g}{ends[1]}; got {values[place]}{where}."

@@ -63,9 +63,9 @@ class Aggregation(Displayed):
         if not isinstance(self._rows, slice):
             rows = np.concatenate([np.asarray(one.rows) for one in prepared])
             order = as_span(np.argsort(rows, kind="stable"))
-            self._rows = rows[order]
+            self._rows = as_span(rows[order])
             self.weights = np.concatenate([done.weights for done in runs])[order]
-        self.predictions = blended(self.weights, read.values[as_span(self._rows)], settings.loss)
+        self.predictions = blended(self.weights, read.values[self._rows], settings.loss)
         self._runs, self._earlier = runs, earlier
         cards = self.series.values()
         self.rounds = sum(card.rounds for card in cards)
