@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from bayesbounds.core.binary_kl import kl_lower, kl_upper
     from bayesbounds.core.gaussian import Gaussian
     from bayesbounds.errors import InputError
+    from bayesbounds.online.aggregating import aggregate
     from bayesbounds.online.aggregator import Aggregator
     from bayesbounds.online.regression import BayesianLinearRegression
-    from bayesbounds.online.table import aggregate
     from bayesbounds.sequential.monitoring import Monitor, monitor
     from bayesbounds.sequential.policies import certify_policies
     from bayesbounds.verification import load_certificate, verify
@@ -26,11 +26,15 @@ _HOMES = {
     "Gaussian": "core.gaussian",
     "InputError": "errors",
     "Monitor": "sequential.monitoring",
-    "aggregate": "online.table",
+    "aggregate": "online.aggregating",
     "certify": "batch.scores",
     "certify_policies": "sequential.policies",
     "certify_sampled": "batch.sampled",
     "certify_vote": "batch.votes",
+    "compare": "batch.comparing",
+    "threshold": "batch.thresholds",
+    "race": "racing.running",
+    "Race": "racing.race",
     "kl_lower": "core.binary_kl",
     "kl_upper": "core.binary_kl",
     "load_certificate": "verification",

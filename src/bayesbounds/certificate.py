@@ -2,8 +2,7 @@
 
 import msgspec
 
-from bayesbounds.reports.error_rates import describe_model
-from bayesbounds.reports.layout import Displayed, Report
+from bayesbounds.display import Displayed
 from bayesbounds.storage import Document
 
 
@@ -25,6 +24,35 @@ class Candidate(msgspec.Struct, frozen=True, kw_only=True):
     upper: float | None
 
 
+class Account(msgspec.Struct, frozen=True, kw_only=True):
+    """How a table was read.
+
+    Attributes:
+        roles: The columns that had each role. Those that had none are under "not used".
+        rows: The number of rows read.
+        metric: What the scores measure, where the table or the user says.
+    """
+
+    roles: dict[str, tuple[str, ...]]
+    rows: int
+    metric: str | None = None
+
+
+class Gate(msgspec.Struct, frozen=True, kw_only=True):
+    """A level that a guarantee had to reach.
+
+    Attributes:
+        judged: What was held to it, such as "the true score of svm".
+        at_least, at_most: The levels, in the user's units.
+        met: Whether the guarantee reaches them.
+    """
+
+    judged: str
+    at_least: float | None = None
+    at_most: float | None = None
+    met: bool
+
+
 class Certificate(Document, Displayed, frozen=True, kw_only=True):
     """A guarantee and all that it rests on. Everything in it holds jointly at `confidence`.
 
@@ -41,7 +69,12 @@ class Certificate(Document, Displayed, frozen=True, kw_only=True):
         assumptions: What must be true for the guarantee to hold.
         notes: What was done to the input.
         digest: A hash of the data that ignores row and column order.
+        shares: Each kind of claim's share of δ = 1 − confidence. They sum to at most δ.
+        read: How the table was read, if the data came from one.
+        gate: The gate that the command was given, and whether it is met.
     """
+
+    version: int = 2
 
     subject: str
     method: str
@@ -55,6 +88,9 @@ class Certificate(Document, Displayed, frozen=True, kw_only=True):
     assumptions: tuple[str, ...]
     notes: tuple[str, ...]
     digest: str
+    shares: dict[str, float] = msgspec.field(default_factory=dict)
+    read: Account | None = None
+    gate: Gate | None = None
 
 
 class Selection(Certificate, frozen=True, kw_only=True):
@@ -84,5 +120,4 @@ class ModelCertificate(Certificate, frozen=True, kw_only=True, tag="bayesbounds.
     stochastic_bound: float | None = None
     scale: float | None = None
 
-    def report(self) -> Report:
-        return describe_model(self)
+    reported_in = "error_rates"

@@ -1,11 +1,46 @@
 """The errors that users see."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
 
 class InputError(ValueError):
     """Input that is unreadable, ambiguous or outside a theorem's conditions."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to take an input, and the options that say so.
+
+    Attributes:
+        meaning: It follows the word "If", as in "it names the candidate".
+        options: Keywords as Python takes them, with a list for an option that is repeated. They
+            replace those that the user gave, and None takes one away.
+    """
+
+    meaning: str
+    options: Mapping[str, object]
+
+
+class AmbiguousError(InputError):
+    """Input with several readings that give different results. The command prints each in full."""
+
+    def __init__(self, evidence: str, *readings: Reading) -> None:
+        super().__init__(evidence, *readings)
+        self.evidence, self.readings = evidence, readings
+
+    def __str__(self) -> str:
+        lines = [self.evidence]
+        for reading in self.readings:
+            keywords = ", ".join(f"{name}={value!r}" for name, value in reading.options.items())
+            lines.append(f"  If {reading.meaning}, pass {keywords}.")
+        return "\n".join(lines)
+
+
+class MachineError(OSError):
+    """The machine failed, as when a disk is full. The input may be fine."""
 
 
 class MissingExtraError(ImportError):

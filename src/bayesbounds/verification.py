@@ -11,13 +11,13 @@ from bayesbounds.batch.sampled import SampledCertificate
 from bayesbounds.batch.scores import ScoreCertificate, certify_with
 from bayesbounds.batch.votes import VoteCertificate
 from bayesbounds.certificate import Certificate, ModelCertificate
+from bayesbounds.claims.gates import judge
+from bayesbounds.display import Displayed
 from bayesbounds.errors import InputError
-from bayesbounds.reports import verification as reports
-from bayesbounds.reports.layout import Displayed, Report
 from bayesbounds.sequential.policies import PolicyCertificate, certify_log
 
 TOLERANCE = 1e-8
-_WORDING = ("notes", "assumptions")
+_WORDING = ("notes", "assumptions", "read")
 
 
 class Verdict(msgspec.Struct, Displayed, frozen=True):
@@ -29,8 +29,7 @@ class Verdict(msgspec.Struct, Displayed, frozen=True):
     def __bool__(self) -> bool:
         return self.verified
 
-    def report(self) -> Report:
-        return reports.describe(self)
+    reported_in = "verification"
 
 
 def load_certificate(path: storage.PathLike) -> Certificate:
@@ -55,13 +54,18 @@ def verify(certificate: Certificate | storage.PathLike, data: Any) -> Verdict:
         data: What it was computed from.
     """
     stated = certificate if isinstance(certificate, Certificate) else load_certificate(certificate)
-    fresh: Certificate
+    fresh: ScoreCertificate | PolicyCertificate
     if isinstance(stated, ScoreCertificate):
         fresh = certify_with(data, stated.settings)
     elif isinstance(stated, PolicyCertificate):
         fresh = certify_log(data, stated.settings)
     else:
         raise InputError("Only certificates from certify and policy can be verified from a table.")
+    if (gate := stated.gate) is not None:
+        judged = judge(fresh.claim, fresh.lower, fresh.upper, gate.at_least, gate.at_most)
+        fresh = msgspec.structs.replace(fresh, gate=judged)
+    if not stated.shares:  # Version 1 did not list them.
+        fresh = msgspec.structs.replace(fresh, shares={})
     low, high = stated.settings.score_range
     found = tuple(
         _differences("", msgspec.to_builtins(stated), msgspec.to_builtins(fresh), high - low)

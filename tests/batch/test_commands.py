@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import bayesbounds as bb
 
@@ -18,7 +19,9 @@ def table(write):
 def test_json_is_the_certificate_and_nothing_else(cli, table, tmp_path):
     ran = cli("certify", table, "--json", "--at-least", 0.5, "--output", tmp_path / "c.json")
     assert ran.json["bound"] == bb.certify(table).bound
-    assert bb.load_certificate(tmp_path / "c.json") == bb.certify(table)
+    saved = bb.load_certificate(tmp_path / "c.json")
+    assert saved.gate.met is ran.json["gate"]["met"] is True
+    assert replace(saved, gate=None) == bb.certify(table)
 
 
 @pytest.mark.parametrize(

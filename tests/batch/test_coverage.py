@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bayesbounds as bb
-from bayesbounds.inequalities import methods
+from bayesbounds.claims import methods
 from tests.references import multinomial, plausible, samples_of
 
 
@@ -70,7 +70,9 @@ def test_the_winner_and_the_mixture_hold_among_tied_candidates(method):
 
 def test_resampling_catches_a_bound_that_forgets_the_choice(monkeypatch):
     def forgetful(sample, question):
-        return methods.exact_tail(sample, methods.Question(0 * question.prior + 1, question.delta))
+        return methods.exact_tail(
+            sample, methods.BoundTerms(0 * question.prior + 1, question.delta)
+        )
 
     monkeypatch.setitem(methods.METHODS, "forgetful", forgetful)
     assert not plausible(failures_among_ties(150, overstates, method="forgetful"), 150, 0.2)

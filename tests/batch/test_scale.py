@@ -33,7 +33,7 @@ def shards(table, folder, count):
 def test_small_blocks_and_spilling_change_nothing(table, tmp_path, monkeypatch):
     expected = bb.certify(table, baseline="a")
     monkeypatch.setattr("bayesbounds.batch.spill.PART_BYTES", 50_000)
-    monkeypatch.setattr("bayesbounds.tables.delimited._LEAST_BLOCK", 70_000)
+    monkeypatch.setattr("bayesbounds.tables.formats.delimited._LEAST_BLOCK", 70_000)
     assert bb.certify(shards(table, tmp_path, 1), baseline="a") == expected
 
 

@@ -44,13 +44,14 @@ def test_python_examples(page):
 def test_command_examples(page, cli):
     for step in "".join(blocks(page, "console")).split("$ ")[1:]:
         line, _, shown = step.partition("\n")
-        program, *arguments = shlex.split(line)
+        program, *arguments = shlex.split(line, comments=True)
+        exits = re.search(r"# exits (\d)$", line)
         if program == "python":
             printed = subprocess.check_output([sys.executable, *arguments], text=True)
         else:
             ran = cli(*arguments)
-            assert ran.status == 0, ran.err
-            printed = ran.out
+            assert ran.status == (int(exits[1]) if exits else 0), ran.err
+            printed = ran.out + ran.err
         for excerpt in re.split(r"(?m)^…\n", shown):
             assert excerpt in printed
 

@@ -17,13 +17,22 @@ def documents(kind=storage.Document):
             yield subclass
 
 
+def holds(opened, stored):
+    """Whether all that was stored is there. A later version may add fields."""
+    if isinstance(stored, dict):
+        return all(name in opened and holds(opened[name], stored[name]) for name in stored)
+    if isinstance(stored, list):
+        return len(opened) == len(stored) and all(map(holds, opened, stored, strict=True))
+    return opened == stored
+
+
 def test_every_format_has_a_sample_that_opens_whole(samples):
     assert bb.Monitor and bb.Aggregator  # noqa: PT018
     for kind in documents():
         path = samples / f"{kind.__struct_config__.tag.partition('.')[2]}.v1.json"
-        assert json.loads(storage.load(path, kind).to_json()) == json.loads(
-            path.read_text(encoding="utf-8")
-        )
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        del stored["version"]
+        assert holds(json.loads(storage.load(path, kind).to_json()), stored)
 
 
 @pytest.mark.parametrize("name", ["scores", "policies"])

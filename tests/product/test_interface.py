@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import bayesbounds as bb
+from bayesbounds.claims.methods import METHODS
 from bayesbounds.cli import aggregate, app, certify
-from bayesbounds.inequalities.methods import METHODS
 from bayesbounds.online.settings import LOSSES
 
 HOSTILE = "_<b>[red]\x1b[2J$\\frac{$"

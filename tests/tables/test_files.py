@@ -126,7 +126,7 @@ def test_options_settle_what_is_ambiguous(write):
 
 
 def test_late_surprises_in_a_file_of_many_blocks(write, monkeypatch):
-    monkeypatch.setattr("bayesbounds.tables.delimited._LEAST_BLOCK", 70_000)
+    monkeypatch.setattr("bayesbounds.tables.formats.delimited._LEAST_BLOCK", 70_000)
     rows = "id,note,a\n" + "".join(f'{i},"two\nlines",1\n' for i in range(30_000))
     assert bb.certify(write("a", rows + 'x,5" disk,0.4\ny,,no\n')).estimate == pytest.approx(
         30_000.4 / 30_002

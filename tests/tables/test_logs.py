@@ -1,14 +1,9 @@
 import json
-import sys
+import zipfile
 
 import pytest
 
 import bayesbounds as bb
-
-if sys.version_info >= (3, 14):
-    import zipfile
-else:
-    from backports.zstd import zipfile
 
 DATE = "2025-01-02T03-04-05.678"
 

@@ -7,26 +7,28 @@ from functools import cached_property
 import numpy as np
 
 from bayesbounds.batch.examples import Examples
-from bayesbounds.batch.settings import Settings
-from bayesbounds.batch.summary import SliceKey, Summary, View
+from bayesbounds.batch.settings import ScoreSettings
+from bayesbounds.batch.summary import SliceKey, Summary
 from bayesbounds.certificate import Candidate
+from bayesbounds.claims.methods import METHODS, Bounds, BoundTerms
+from bayesbounds.claims.quantities import View
+from bayesbounds.claims.ranking import ranked
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import failure_probability, prior_weights
 from bayesbounds.core.rounding import round_down
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.methods import METHODS, Bounds, Question
-from bayesbounds.ranking import Standing, ranked
+from bayesbounds.ranking import Standing
 from bayesbounds.tables.cells import plain_name
-from bayesbounds.tables.header import check_distinct
+from bayesbounds.tables.formats.header import check_distinct
 from bayesbounds.wording import listed, quoted
 
 
 @dataclass(frozen=True)
-class Field:
+class Contest:
     """The candidates by column: who competes, who is the baseline, and the prior."""
 
     names: tuple[str, ...]
-    settings: Settings
+    settings: ScoreSettings
 
     @cached_property
     def baseline(self) -> int | None:
@@ -94,13 +96,13 @@ class Field:
 class Claims:
     """δ is split equally between the kinds of claim made: overall, by slice, and between pairs."""
 
-    field: Field
+    contest: Contest
     examples: Examples
     summary: Summary
 
     @property
     def share(self) -> float:
-        settings = self.field.settings
+        settings = self.contest.settings
         separate_pairs = settings.against_all and settings.baseline is None
         return failure_probability(settings.confidence) / (
             1 + (settings.by is not None) + separate_pairs
@@ -119,26 +121,28 @@ class Claims:
 
     def leads_of(self, winner: str) -> tuple[Candidate, ...]:
         """The winner's lead over each other candidate, on the event that covers every pair."""
-        field, settings = self.field, self.field.settings
-        at = field.names.index(winner)
-        rivals = [c for c in (*field.competing, field.baseline) if c is not None and c != at]
+        contest, settings = self.contest, self.contest.settings
+        at = contest.names.index(winner)
+        rivals = [c for c in (*contest.competing, contest.baseline) if c is not None and c != at]
         if not rivals:
             raise InputError("--against-all needs at least two candidates.")
-        prior = np.zeros(len(field.names))
+        prior = np.zeros(len(contest.names))
         prior[rivals] = [self._pair_weight(at, rival) for rival in rivals]
         sample = self.summary.sample(self.examples, View(at, mirrored=True))
         # With a baseline, these pairs share one event with its leads, and so one level.
-        delta = self.share / (len(field.views) if field.baseline is not None else 1)
+        delta = self.share / (len(contest.views) if contest.baseline is not None else 1)
         bounds = (
-            METHODS[settings.method](sample, Question(prior, delta)).each if prior.any() else prior
+            METHODS[settings.method](sample, BoundTerms(prior, delta)).each
+            if prior.any()
+            else prior
         )
-        names = [field.names[rival] for rival in rivals]
+        names = [contest.names[rival] for rival in rivals]
         return ranked(names, settings.scale.of_leads, sample.means[rivals], bounds[rivals], None)[
             ::-1
         ]
 
     def _pair_weight(self, leader: int, rival: int) -> float:
-        prior = self.field.prior
+        prior = self.contest.prior
         return float(
             round_down(
                 prior[rival] * prior[leader] / max(1 - prior[rival], prior[leader], 1e-300), 8
@@ -146,28 +150,28 @@ class Claims:
         )
 
     def _standing(self, name: str, key: SliceKey, delta: float) -> Standing:
-        field, settings = self.field, self.field.settings
-        prior = field.prior_against(field.baseline)
+        contest, settings = self.contest, self.contest.settings
+        prior = contest.prior_against(contest.baseline)
         scale = settings.bound_scale
-        columns = field.competing
+        columns = contest.competing
         variance = (
             0.25 if settings.variance_bound is None else settings.variance_bound / scale.span**2
         )
-        if settings.against_all and field.baseline is not None:
-            prior[columns] = [self._pair_weight(column, field.baseline) for column in columns]
+        if settings.against_all and contest.baseline is not None:
+            prior[columns] = [self._pair_weight(column, contest.baseline) for column in columns]
             if not prior.any():
                 raise InputError("With --against-all, the prior must give weight to the baseline.")
-        question = Question(prior, delta / len(field.views), settings.mixture, variance)
+        terms = BoundTerms(prior, delta / len(contest.views), settings.mixture, variance)
         method = METHODS[settings.method]
-        sample, *mirror = (self.summary.sample(self.examples, view, key) for view in field.views)
-        bounds = method(sample, question)
-        mirrored = method(mirror[0], replace(question, mixture=False)).each if mirror else None
+        sample, *mirror = (self.summary.sample(self.examples, view, key) for view in contest.views)
+        bounds = method(sample, terms)
+        mirrored = method(mirror[0], replace(terms, mixture=False)).each if mirror else None
 
         weights = None if bounds.weights is None else bounds.weights[columns]
         return Standing.of(
             name,
             sample.n,
-            [field.names[column] for column in columns],
+            [contest.names[column] for column in columns],
             scale,
             prior[columns],
             sample.means[columns],

@@ -3,14 +3,14 @@
 import numpy as np
 
 from bayesbounds.batch.examples import Tally
-from bayesbounds.batch.settings import Settings
+from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Sources
 from bayesbounds.errors import InputError
 from bayesbounds.wording import applicable, counted, listed, quoted
 
 
 def check_repeats(
-    sources: Sources, settings: Settings, names: tuple[str, ...], tally: Tally
+    sources: Sources, settings: ScoreSettings, names: tuple[str, ...], tally: Tally
 ) -> None:
     """Refuse repeats whose plain average could mislead, unless the user said how to treat them."""
     if len(names) > 1 and not tally.shared:
@@ -42,7 +42,7 @@ def check_repeats(
         )
 
 
-def notes(sources: Sources, settings: Settings, tally: Tally, n: int) -> tuple[str, ...]:
+def notes(sources: Sources, settings: ScoreSettings, tally: Tally, n: int) -> tuple[str, ...]:
     """What was done to the input."""
     unused = dict.fromkeys(column for source in sources.each for column in source.layout.unused)
     missing, scale = int(np.sum(tally.missing)), settings.scale
@@ -68,7 +68,7 @@ def notes(sources: Sources, settings: Settings, tally: Tally, n: int) -> tuple[s
     return (*read, *applicable(said))
 
 
-def assumptions(sources: Sources, settings: Settings) -> tuple[str, ...]:
+def assumptions(sources: Sources, settings: ScoreSettings) -> tuple[str, ...]:
     """What must be true for the guarantee to hold."""
     units = "examples" if settings.group is None else "groups"
     first = sources.each[0]

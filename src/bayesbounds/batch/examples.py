@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from bayesbounds.batch.sources import Source, Sources
+from bayesbounds.claims.quantities import View
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.tables.table import Batch
@@ -16,11 +17,8 @@ from bayesbounds.tables.table import Batch
 _CELLS, _LEAST_ROWS = 2**18, 64
 
 
-class _Mergeable(Protocol):
+class Mergeable(Protocol):
     def __add__(self, other: Any, /) -> Self: ...
-
-
-Total = TypeVar("Total", bound=_Mergeable)
 
 
 @dataclass
@@ -51,7 +49,7 @@ class Tally:
     fewest: Floats | float = np.inf
     most: Floats | float = 0.0
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(
             self.digest + other.digest,
             self.examples + other.examples,
@@ -75,12 +73,15 @@ class Block:
     high: Floats
     slices: Hashes | None = None
 
-    def take(self, rows: Flags | Ints | slice) -> "Block":
+    def take(self, rows: Flags | Ints | slice) -> Block:
         low = self.low[rows]
         slices = None if self.slices is None else self.slices[rows]
         return Block(low, low if self.high is self.low else self.high[rows], slices)
 
-    def pieces(self) -> Iterator["Block"]:
+    def seen_as(self, view: View) -> Floats:
+        return view.values(self.low, self.high)
+
+    def pieces(self) -> Iterator[Block]:
         """The block in pieces that fit in the cache."""
         return map(self.take, cache_sized(self.low))
 
@@ -90,7 +91,7 @@ def cache_sized(values: Floats) -> list[slice]:
     return [slice(start, start + size) for start in range(0, max(len(values), 1), size)]
 
 
-def add_up(parts: Iterable[Total | None]) -> Total | None:
+def add_up[Total: Mergeable](parts: Iterable[Total | None]) -> Total | None:
     total = None
     for part in parts:
         if part is not None:
@@ -105,7 +106,7 @@ class Examples(ABC):
     slice_names: dict[int, str]
 
     @abstractmethod
-    def fold(self, work: Callable[[Block, Tally], Total]) -> Total | None:
+    def fold[Total: Mergeable](self, work: Callable[[Block, Tally], Total]) -> Total | None:
         """The sum of `work` over all blocks, or None if there are none."""
 
 
@@ -122,7 +123,7 @@ class DirectExamples(Examples):
     def __post_init__(self) -> None:
         self.names, self.slice_names = self.sources.each[0].request.numbers, {}
 
-    def fold(self, work: Callable[[Block, Tally], Total]) -> Total | None:
+    def fold[Total: Mergeable](self, work: Callable[[Block, Tally], Total]) -> Total | None:
         task, ids, total = partial(_fold_source, work, self._keys), _Ids(), None
         for part, slice_names, hashes in self.sources.map(task):
             ids.add(hashes)
@@ -168,7 +169,7 @@ def names_by_hash(batch: Batch, column: str | None) -> dict[int, str]:
     return dict(zip(firsts.hashes([column], excused=True).tolist(), names, strict=True))
 
 
-def _fold_source(
+def _fold_source[Total: Mergeable](
     work: Callable[[Block, Tally], Total], keys: Hashes, source: Source
 ) -> tuple[Total | None, dict[int, str], Hashes]:
     slice_names: dict[int, str] = {}

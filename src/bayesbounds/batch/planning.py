@@ -7,15 +7,14 @@ import msgspec
 import numpy as np
 
 from bayesbounds.batch.scores import summarised
-from bayesbounds.batch.settings import Settings
+from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import as_names, failure_probability, number, whole_number
 from bayesbounds.core.scale import Scale
+from bayesbounds.display import Displayed
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.clusters import POWERS
 from bayesbounds.inequalities.gaffke import spread_bound
-from bayesbounds.reports import planning as reports
-from bayesbounds.reports.layout import Displayed, Report
+from bayesbounds.inequalities.power_sums import POWERS
 from bayesbounds.tables.options import ReadOptions
 
 _MOST_EXAMPLES = 10**11
@@ -42,8 +41,7 @@ class Plan(msgspec.Struct, Displayed, frozen=True, kw_only=True):
     pilot: int | None
     is_estimate: bool = True
 
-    def report(self) -> Report:
-        return reports.describe(self)
+    reported_in = "planning"
 
 
 def plan(
@@ -89,7 +87,7 @@ def plan(
         mean = float(scale.to_unit(np.array(number("score", score, scale.low, scale.high))))
         moments = np.array([1, *[mean] * (POWERS - 1)])
     else:
-        settings = Settings(
+        settings = ScoreSettings(
             confidence=confidence,
             score_range=score_range,
             lower_is_better=lower_is_better,
@@ -104,10 +102,10 @@ def plan(
             reading=ReadOptions.of(reading),
         )
         with summarised(pilot, settings) as (_, claims):
-            field = claims.field
-            sample = claims.summary.sample(claims.examples, field.views[0])
-        winner = field.competing[sample.means[field.competing].argmax()]
-        scale, count, rows = field.settings.bound_scale, count or len(field.competing), sample.n
+            contest = claims.contest
+            sample = claims.summary.sample(claims.examples, contest.views[0])
+        winner = contest.competing[sample.means[contest.competing].argmax()]
+        scale, count, rows = contest.settings.bound_scale, count or len(contest.competing), sample.n
         moments = sample.sums[:, winner] / sample.n
     alpha = failure_probability(confidence) / count / (1 + two_sided)
     sides = [moments, _mirrored(moments)][: 1 + two_sided]

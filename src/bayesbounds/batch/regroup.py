@@ -11,24 +11,24 @@ from bayesbounds.batch import spill
 from bayesbounds.batch.examples import (
     Block,
     Examples,
+    Mergeable,
     Tally,
-    Total,
     add_up,
     count_missing,
     names_by_hash,
 )
-from bayesbounds.batch.settings import Settings
+from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Source, Sources
 from bayesbounds.batch.spill import Rows, Run
-from bayesbounds.cluster import map_tasks
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.errors import InputError
+from bayesbounds.parallel import map_tasks
 from bayesbounds.tables.arrow import categories, hash_text
 from bayesbounds.tables.cells import plain_name
-from bayesbounds.tables.header import check_distinct
+from bayesbounds.tables.formats.header import check_distinct
 from bayesbounds.tables.limits import check_columns
-from bayesbounds.tables.roles import ATTEMPT_NAMES
+from bayesbounds.tables.names import ATTEMPT_NAMES
 from bayesbounds.tables.table import Batch
 
 # The keys beside each row. A unit is a group if there are groups, and otherwise an example.
@@ -49,7 +49,7 @@ class _Found:
 class RegroupedExamples(Examples):
     """Reads the sources once, setting rows aside by id; each `fold` reunites them."""
 
-    def __init__(self, sources: Sources, settings: Settings, folder: Path) -> None:
+    def __init__(self, sources: Sources, settings: ScoreSettings, folder: Path) -> None:
         read = partial(
             _read, folder, spill.PART_BYTES / sources.count, sources.is_wide, sources.frame is None
         )
@@ -64,7 +64,7 @@ class RegroupedExamples(Examples):
         self._scheduler = sources.scheduler
         self._reduce = partial(_reduce, settings, None if sources.is_wide else column_keys(models))
 
-    def fold(self, work: Callable[[Block, Tally], Total]) -> Total | None:
+    def fold[Total: Mergeable](self, work: Callable[[Block, Tally], Total]) -> Total | None:
         task = partial(_fold_part, work, self._reduce, self._runs)
         return add_up(map_tasks(task, spill.parts(self._runs), self._scheduler))
 
@@ -126,7 +126,7 @@ def _models(source: Source, batch: Batch) -> tuple[list[str], Ints]:
     return names, np.tile(np.arange(len(names)), len(batch))
 
 
-def _fold_part(
+def _fold_part[Total: Mergeable](
     work: Callable[[Block, Tally], Total],
     reduce: Callable[[Rows], tuple[Block, Tally]],
     runs: list[Run],
@@ -135,7 +135,7 @@ def _fold_part(
     return work(*reduce(Rows.joined([run.read(buckets) for run in runs])))
 
 
-def _reduce(settings: Settings, model_keys: Hashes | None, rows: Rows) -> tuple[Block, Tally]:
+def _reduce(settings: ScoreSettings, model_keys: Hashes | None, rows: Rows) -> tuple[Block, Tally]:
     """One observation for each unit. Sorting by content keeps sums independent of row order."""
     first_only = settings.repeats == "first"
     within = (_POSITION, _EPOCH) if first_only else (_CELLS,)

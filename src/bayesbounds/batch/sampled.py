@@ -10,8 +10,6 @@ from bayesbounds.core.gaussian import Gaussian, gaussian_kl
 from bayesbounds.core.rounding import round_up
 from bayesbounds.errors import InputError
 from bayesbounds.inequalities.sampled import sampled_loss_bound
-from bayesbounds.reports.error_rates import describe_sampled
-from bayesbounds.reports.layout import Report
 
 
 class SampledCertificate(Certificate, frozen=True, kw_only=True, tag="bayesbounds.sampled"):
@@ -25,8 +23,7 @@ class SampledCertificate(Certificate, frozen=True, kw_only=True, tag="bayesbound
     draws: int
     sampling_share: float
 
-    def report(self) -> Report:
-        return describe_sampled(self)
+    reported_in = "error_rates"
 
 
 def certify_sampled(

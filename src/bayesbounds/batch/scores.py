@@ -11,9 +11,9 @@ import numpy as np
 from msgspec import structs
 
 from bayesbounds.batch import disclosures
-from bayesbounds.batch.claims import Claims, Field
+from bayesbounds.batch.claims import Claims, Contest
 from bayesbounds.batch.examples import DirectExamples, Examples, RepeatedIdError
-from bayesbounds.batch.settings import Settings
+from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Progress, Sources, open_sources
 from bayesbounds.batch.summary import Summary
 from bayesbounds.certificate import Candidate, Selection
@@ -22,8 +22,6 @@ from bayesbounds.core.digest import spell_digest
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.ranking import Standing
-from bayesbounds.reports import scores as reports
-from bayesbounds.reports.layout import Report
 from bayesbounds.storage import PathLike
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.wording import listed
@@ -49,14 +47,22 @@ class ScoreCertificate(Selection, frozen=True, kw_only=True, tag="bayesbounds.sc
     leads: tuple[Candidate, ...]
     beaten: tuple[str, ...]
     slices: tuple[Standing, ...]
-    settings: Settings
+    settings: ScoreSettings
 
-    def report(self) -> Report:
-        return reports.describe(self)
+    reported_in = "scores"
 
-    def plot(self, path: PathLike | None = None) -> "Figure":
+    @property
+    def claim(self) -> str:
+        """What `bound` is a bound on, in words."""
+        who = "the best mixture" if self.settings.mixture else self.best
+        if self.settings.baseline is None:
+            return f"the true score of {who}"
+        return f"the true lead of {who} over {self.settings.baseline}"
+
+    def plot(self, path: PathLike | None = None) -> Figure:
         """Draw each candidate's observed score and bound, and save it if a path is given."""
-        return reports.plot(self, path)
+        figure: Figure = self._reports().plot(self, path)
+        return figure
 
 
 def certify(
@@ -122,7 +128,7 @@ def certify(
     ('a', 0.8238)
     """
     scale = Scale.of(score_range)
-    settings = Settings(
+    settings = ScoreSettings(
         confidence=number("confidence (a fraction, such as 0.95)", confidence, 0, 1, "()"),
         score_range=(scale.low, scale.high),
         lower_is_better=None if lower_is_better is None else bool(lower_is_better),
@@ -149,17 +155,20 @@ def certify(
 
 
 def certify_with(
-    scores: Any, settings: Settings, scheduler: str | None = None, progress: Progress | None = None
+    scores: Any,
+    settings: ScoreSettings,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
 ) -> ScoreCertificate:
     """`certify`, with its options in one object."""
     with summarised(scores, settings, scheduler, progress) as (sources, claims):
-        field, tally, settings = claims.field, claims.summary.tally, claims.field.settings
+        contest, tally, settings = claims.contest, claims.summary.tally, claims.contest.settings
         overall = claims.overall()
         best, winner = overall.candidates[0].name, overall.winner
         leads = claims.leads_of(best) if settings.against_all else ()
         slices = claims.by_slice()
     missing = zip(
-        field.names, np.broadcast_to(tally.missing, len(field.names)).tolist(), strict=True
+        contest.names, np.broadcast_to(tally.missing, len(contest.names)).tolist(), strict=True
     )
     return ScoreCertificate(
         subject="mixture" if settings.mixture else "candidate",
@@ -175,7 +184,7 @@ def certify_with(
         weights=overall.weights,
         kl=overall.kl,
         candidates=overall.candidates,
-        tried=settings.tried or len(field.names),
+        tried=settings.tried or len(contest.names),
         missing={name: count for name, count in sorted(missing) if count},
         leads=leads,
         beaten=tuple(lead.name for lead in leads if lead.bound > 0),
@@ -189,7 +198,10 @@ def certify_with(
 
 @contextmanager
 def summarised(
-    scores: Any, settings: Settings, scheduler: str | None = None, progress: Progress | None = None
+    scores: Any,
+    settings: ScoreSettings,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[tuple[Sources, Claims]]:
     """Stream the rows while keeping their ids; if one repeats, read them again grouped by id."""
     settings.check()
@@ -212,18 +224,18 @@ def summarised(
         yield sources, claims
 
 
-def _claims(examples: Examples, sources: Sources, settings: Settings) -> Claims:
-    field = Field(examples.names, settings)
-    summary = examples.fold(partial(Summary.of, field.views)) if examples.names else None
+def _claims(examples: Examples, sources: Sources, settings: ScoreSettings) -> Claims:
+    contest = Contest(examples.names, settings)
+    summary = examples.fold(partial(Summary.of, contest.views)) if examples.names else None
     if summary is None or not summary.rows:
         names = listed(source.table.name for source in sources.each)
         raise InputError(f"{names} has no {'scored ' * settings.skip_unscored}examples.")
     if summary.tally.unscored >= summary.tally.examples and not settings.skip_unscored:
         raise InputError(f"Every score in {sources.each[0].table.name} is missing.")
-    return Claims(field, examples, summary)
+    return Claims(contest, examples, summary)
 
 
-def _with_named_prior(settings: Settings, sources: Sources) -> Settings:
+def _with_named_prior(settings: ScoreSettings, sources: Sources) -> ScoreSettings:
     if not isinstance(settings.prior, list):
         return settings
     names = sources.each[0].layout.scores

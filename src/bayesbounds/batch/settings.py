@@ -1,48 +1,27 @@
 """Everything that a score certificate depends on besides the data."""
 
-import msgspec
 import numpy as np
 
+from bayesbounds.claims.methods import METHODS
+from bayesbounds.claims.settings import Settings
 from bayesbounds.core.checks import failure_probability, number, one_of, whole_number
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.methods import METHODS
-from bayesbounds.tables.options import ReadOptions
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
+class ScoreSettings(Settings, frozen=True, kw_only=True):
     """The arguments of `certify`, kept in the certificate so that `verify` can repeat the run."""
 
-    confidence: float = 0.95
-    score_range: tuple[float, float] = (0.0, 1.0)
-    lower_is_better: bool | None = None
-    baseline: str | None = None
-    mixture: bool = False
     method: str = "exact-tail"
-    prior: dict[str, float] | list[float] | None = None
-    two_sided: bool = False
     against_all: bool = False
     variance_bound: float | None = None
-    id: tuple[str, ...] = ()
     model: str | None = None
-    group: str | None = None
     by: str | None = None
-    ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     tried: int | None = None
     repeats: str | None = None
     skip_unscored: bool = False
     per_file: bool = False
-    reading: ReadOptions = ReadOptions()
-
-    @property
-    def scale(self) -> Scale:
-        return Scale.of(self.score_range, bool(self.lower_is_better))
-
-    @property
-    def bound_scale(self) -> Scale:
-        """The scale of what is bounded: the score, or the lead over the baseline."""
-        return self.scale if self.baseline is None else self.scale.of_leads
 
     def check(self) -> None:
         """Refuse settings that are out of range or contradict each other."""

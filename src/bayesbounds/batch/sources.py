@@ -5,23 +5,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from msgspec import structs
 
-from bayesbounds.batch.settings import Settings
-from bayesbounds.cluster import map_partitions, map_tasks
+from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.core.digest import Hashes
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
-from bayesbounds.tables.layout import Layout, check_direction, score_layout
+from bayesbounds.parallel import map_partitions, map_tasks
+from bayesbounds.tables.columns.layout import Layout, check_direction, score_layout
 from bayesbounds.tables.opening import is_dask_frame, open_table, open_tables
 from bayesbounds.tables.table import Batch, Request, Table
 from bayesbounds.wording import listed
 
-_Result = TypeVar("_Result")
-Progress: TypeAlias = Callable[[float], None]
+type Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Source:
             columns, self.skip_unscored and np.asarray(np.isnan(batch.numbers).all(axis=1))
         )
 
-    def map(self, work: Callable[[Batch], _Result]) -> Iterator[_Result]:
+    def map[Result](self, work: Callable[[Batch], Result]) -> Iterator[Result]:
         for share, result in self.table.map(self.request, lambda b: (b.progress, work(b))):
             if self.progress is not None:
                 self.progress(share)
@@ -74,7 +73,7 @@ class Sources:
     scheduler: str | None
     progress: Progress | None
 
-    def map(self, work: Callable[[Source], _Result]) -> Iterator[_Result]:
+    def map[Result](self, work: Callable[[Source], Result]) -> Iterator[Result]:
         """`work` on each table, in parallel and in order."""
         if self.frame is not None:
             task = partial(_on_partition, work, self.each[0])
@@ -103,8 +102,8 @@ class Sources:
 
 
 def open_sources(
-    scores: Any, settings: Settings, scheduler: str | None, progress: Progress | None
-) -> tuple[Sources, Settings]:
+    scores: Any, settings: ScoreSettings, scheduler: str | None, progress: Progress | None
+) -> tuple[Sources, ScoreSettings]:
     """The sources, and the settings with the direction that they state filled in."""
     frame = scores if is_dask_frame(scores) else None
     tables = open_tables(scores if frame is None else frame.head(500), "scores", settings.reading)
@@ -148,7 +147,9 @@ def open_sources(
     return sources, settings
 
 
-def _roles(table: Table, settings: Settings, single: bool) -> tuple[Layout, str | None, str | None]:
+def _roles(
+    table: Table, settings: ScoreSettings, single: bool
+) -> tuple[Layout, str | None, str | None]:
     group = None if settings.group is None else table.find(settings.group, "--group")
     by = None if settings.by is None else table.find(settings.by, "--by")
     ignored = [column for name in settings.ignore for column in table.lookup(name)]
@@ -159,7 +160,7 @@ def _roles(table: Table, settings: Settings, single: bool) -> tuple[Layout, str 
     return layout, group, by
 
 
-def _direction(tables: list[Table], layouts: list[Layout], settings: Settings) -> bool:
+def _direction(tables: list[Table], layouts: list[Layout], settings: ScoreSettings) -> bool:
     if settings.lower_is_better is not None:
         return settings.lower_is_better
     stated = [table.lower_is_better for table in tables if table.lower_is_better is not None]
@@ -185,8 +186,8 @@ def _shared(paths: list[tuple[str, ...]]) -> int:
     return sum(1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False)))
 
 
-def _on_partition(
-    work: Callable[[Source], _Result], first: Source, number: int, partition: Any
-) -> _Result:
+def _on_partition[Result](
+    work: Callable[[Source], Result], first: Source, number: int, partition: Any
+) -> Result:
     table = open_table(partition, f"scores, partition {number}")
     return work(replace(first, table=table, number=number))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bayesbounds.batch.examples import cache_sized
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.digest import Hashes
-from bayesbounds.errors import InputError
+from bayesbounds.errors import MachineError
 
 PART_BYTES = 24 * 2**20
 _BUCKET_BITS = 12
@@ -31,7 +31,7 @@ class Rows:
     values: Floats
 
     @classmethod
-    def joined(cls, parts: list["Rows"]) -> "Rows":
+    def joined(cls, parts: list[Rows]) -> Rows:
         return cls(
             np.concatenate([p.keys for p in parts]), np.concatenate([p.values for p in parts])
         )
@@ -113,7 +113,7 @@ def _run(held: list[Rows], folder: Path | None) -> Run:
     try:
         records.tofile(path)
     except OSError as error:
-        raise InputError(
+        raise MachineError(
             f"Cannot set rows aside in {folder}: {error}. Point TMPDIR at a folder with room for "
             "the scores, which every worker can reach."
         ) from None

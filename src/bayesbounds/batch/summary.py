@@ -3,39 +3,21 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
 from bayesbounds.batch.examples import Block, Examples, Tally
+from bayesbounds.claims.methods import Sample
+from bayesbounds.claims.quantities import View
 from bayesbounds.core.arrays import Floats
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.clusters import power_sums
-from bayesbounds.inequalities.methods import Sample
+from bayesbounds.inequalities.power_sums import power_sums
 
 MOST_SLICES = 1000
 # Scores are kept while they are few, or while there are too few rows for power sums to do.
 _ALWAYS_KEPT, _MOST_KEPT, _FEW_ROWS = 2**21, 2**24, 20_000
 
-SliceKey: TypeAlias = int | None
-
-
-@dataclass(frozen=True)
-class View:
-    """A quantity for each candidate, on [0, 1], with missing scores counted against it.
-
-    It is the score, or with a `rival` column the lead (x − rival + 1)/2. `mirrored` is 1 less that.
-    """
-
-    rival: int | None = None
-    mirrored: bool = False
-
-    def values(self, block: Block) -> Floats:
-        if self.rival is None:
-            return 1 - block.high if self.mirrored else block.low
-        if self.mirrored:
-            return (block.low[:, [self.rival]] - block.high + 1) / 2
-        return (block.low - block.high[:, [self.rival]] + 1) / 2
+type SliceKey = int | None
 
 
 @dataclass(frozen=True)
@@ -48,15 +30,17 @@ class Summary:
     kept: list[Block] | None
 
     @classmethod
-    def of(cls, views: list[View], block: Block, tally: Tally) -> "Summary":
+    def of(cls, views: list[View], block: Block, tally: Tally) -> Summary:
         sums = {
-            (key, view): np.sum([power_sums(view.values(piece)) for piece in part.pieces()], axis=0)
+            (key, view): np.sum(
+                [power_sums(piece.seen_as(view)) for piece in part.pieces()], axis=0
+            )
             for key, part in _slices(block)
             for view in views
         }
         return cls(tally, sums, len(block.low), [block])
 
-    def __add__(self, other: "Summary") -> "Summary":
+    def __add__(self, other: Summary) -> Summary:
         sums = self.sums | {key: self.sums.get(key, 0) + part for key, part in other.sums.items()}
         if len(sums) > MOST_SLICES and len({key for key, _ in sums}) > MOST_SLICES + 1:
             raise _too_many_slices()
@@ -75,7 +59,7 @@ class Summary:
     def sample(self, examples: Examples, view: View, key: SliceKey = None) -> Sample:
         """One slice in one view. Kept values are sorted, so row order cannot move the last bit."""
         if self.kept is not None:
-            parts = [view.values(_within(block, key)) for block in self.kept]
+            parts = [_within(block, key).seen_as(view) for block in self.kept]
             values = np.empty((sum(map(len, parts)), parts[0].shape[1]), order="F")
             np.concatenate(parts, out=values).sort(axis=0)
             return Sample(power_sums(values), lambda statistic: statistic(values), in_memory=True)
@@ -93,7 +77,7 @@ class Summary:
 def _statistic(
     statistic: Callable[[Floats], Floats], view: View, key: SliceKey, block: Block, _: Tally
 ) -> Floats:
-    return statistic(view.values(_within(block, key)))
+    return statistic(_within(block, key).seen_as(view))
 
 
 def _within(block: Block, key: SliceKey) -> Block:

@@ -14,8 +14,7 @@ from bayesbounds.core.checks import failure_probability, number, whole_number
 from bayesbounds.core.chernoff import E_MINUS_2
 from bayesbounds.core.recipe import log_inverse, recipe_budget
 from bayesbounds.core.rounding import EPSILON, round_up
-from bayesbounds.reports import survey as reports
-from bayesbounds.reports.layout import Displayed, Report
+from bayesbounds.display import Displayed
 from bayesbounds.storage import PathLike
 
 if TYPE_CHECKING:
@@ -23,6 +22,10 @@ if TYPE_CHECKING:
 
 _RANGES, _COMMON_MEAN = "values in [0, 1]", "one common conditional mean"
 _VARIANCE = "a sure variance bound"
+_WARNING = (
+    "Use this to choose a method before seeing the data. Taking the least of several bounds "
+    "afterwards does not keep their confidence."
+)
 _POINTS = 120
 
 
@@ -57,12 +60,11 @@ class Survey(msgspec.Struct, Displayed, frozen=True, kw_only=True):
     confidence: float
     two_sided: bool
     bounds: tuple[Entry, ...]
-    warning: str = reports.WARNING
+    warning: str = _WARNING
 
-    def report(self) -> Report:
-        return reports.describe(self)
+    reported_in = "survey"
 
-    def plot(self, path: PathLike | None = None) -> "Figure":
+    def plot(self, path: PathLike | None = None) -> Figure:
         """Draw the main bounds against n, the mean and the variance, and map the tightest."""
         case = Case(self.n, self.mean, self.variance, self.kl, 1 - self.confidence, self.two_sided)
         sizes = np.unique(np.geomspace(10, max(100 * self.n, 1000), _POINTS).round())
@@ -73,7 +75,8 @@ class Survey(msgspec.Struct, Displayed, frozen=True, kw_only=True):
             "sure variance bound": (variances, _margins(replace(case, variance=variances))),
         }
         plane = _margins(replace(case, mean=means, variance=variances[:, None]))
-        return reports.plot(self, lines, means, variances, plane, path)
+        figure: Figure = self._reports().plot(self, lines, means, variances, plane, path)
+        return figure
 
 
 def survey(

@@ -21,8 +21,6 @@ from bayesbounds.errors import InputError
 from bayesbounds.inequalities.kl import kl_constant
 from bayesbounds.inequalities.posteriors import best_kl_posterior
 from bayesbounds.inequalities.tandem import best_tandem_weights, first_order_bound, tandem_bound
-from bayesbounds.reports.error_rates import describe_vote
-from bayesbounds.reports.layout import Report
 from bayesbounds.wording import applicable
 
 MOST_VOTERS = 10_000
@@ -40,8 +38,7 @@ class VoteCertificate(Certificate, frozen=True, kw_only=True, tag="bayesbounds.v
     bounds: dict[str, float]
     constant: str
 
-    def report(self) -> Report:
-        return describe_vote(self)
+    reported_in = "error_rates"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from bayesbounds.cli import options as o
-from bayesbounds.cli.running import check_outputs, show
+from bayesbounds.cli.outputs import Output, check_outputs, plot_at, state_at
+from bayesbounds.cli.running import show
 
 Loss = Literal["square", "absolute", "percentage", "pinball", "log", "brier", "density", "given"]
 
@@ -65,12 +66,17 @@ def aggregate(
         prior_variance: For bayes-linear, the prior variance of each weight.
         output: Write the forecasts and weights to this .csv, .tsv or .parquet file.
     """
-    from bayesbounds.online import table
+    from bayesbounds.online import aggregating
     from bayesbounds.reports.aggregation import regret_words
 
-    check_outputs([file], output, state, plot=plot)
+    check_outputs(
+        [file],
+        Output(output, "a table of forecasts", lambda _: True),
+        state_at(state),
+        plot_at(plot),
+    )
     rival = o.named_weights("--against", against)
-    result = table.aggregate(
+    result = aggregating.aggregate(
         file,
         outcome,
         loss=loss,

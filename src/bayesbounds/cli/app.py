@@ -4,15 +4,32 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
-from bayesbounds.cli.options import BAD_INPUT
-from bayesbounds.errors import InputError, MissingExtraError
+from bayesbounds.cli.options import BAD_INPUT, FAILED
+from bayesbounds.cli.refusals import refusal_text
+from bayesbounds.errors import AmbiguousError, InputError, MissingExtraError
 from bayesbounds.reports.layout import printable
 
-_COMMANDS = ("certify", "verify", "plan", "monitor", "policy", "aggregate", "bounds")
+_COMMANDS = tuple(
+    name
+    for name in (
+        "compare",
+        "certify",
+        "race",
+        "threshold",
+        "verify",
+        "plan",
+        "monitor",
+        "policy",
+        "aggregate",
+        "bounds",
+    )
+    if __import__("importlib.util").util.find_spec(f"bayesbounds.cli.{name}")
+)
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
@@ -42,9 +59,29 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
         return int(_build_app(arguments)(arguments, exit_on_error=False, print_error=False) or 0)
-    except (InputError, MissingExtraError, CycloptsError) as error:
-        print("Error:", printable(" ".join(str(error).splitlines())), file=sys.stderr)
+    except AmbiguousError as error:
+        print("Error:", refusal_text(error, arguments), file=sys.stderr)
         return BAD_INPUT
+    except (InputError, MissingExtraError, CycloptsError) as error:
+        print("Error:", _one_line(str(error)), file=sys.stderr)
+        return BAD_INPUT
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.splitlines()))
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The machine ran out of memory."
+    return f"{type(error).__name__}: {error}. This is a fault in bayesbounds, not in your input."
+
+
+def _discard_output() -> None:
+    """Python flushes standard output as it exits, and a failure then would change the status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main() -> None:
@@ -59,7 +96,12 @@ def main() -> None:
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         status = _PIPE_CLOSED
+    except Exception as error:  # A crash is never a verdict.
+        _discard_output()
+        with suppress(OSError):
+            print("Failed:", _one_line(_cause(error)), file=sys.stderr)
+        status = FAILED
     gc.freeze()  # Nothing needs collecting on the way out.
     sys.exit(status)

@@ -1,7 +1,8 @@
 """bayesbounds bounds"""
 
 from bayesbounds.cli import options as o
-from bayesbounds.cli.running import check_outputs, show
+from bayesbounds.cli.outputs import check_outputs, plot_at
+from bayesbounds.cli.running import show
 
 
 def bounds(
@@ -27,7 +28,7 @@ def bounds(
     """
     from bayesbounds.batch.survey import survey
 
-    check_outputs([], plot=plot)
+    check_outputs([], plot_at(plot))
     result = survey(n, mean, variance=variance, kl=kl, confidence=confidence, two_sided=two_sided)
     if plot is not None:
         result.plot(plot)

@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Literal
 
 from bayesbounds.cli import options as o
-from bayesbounds.cli.running import check_outputs, conclude, progress_bar
+from bayesbounds.cli.outputs import certificate_at, check_outputs, plot_at
+from bayesbounds.cli.running import conclude, progress_bar
 
 Method = Literal["exact-tail", "betting", "pac-bayes-kl", "pac-bayes-azuma", "pac-bayes-bernstein"]
 
@@ -59,7 +60,7 @@ def certify(
     """
     from bayesbounds.batch import scores
 
-    check_outputs([file, *more], output, plot=plot)
+    check_outputs([file, *more], certificate_at(output), plot_at(plot))
     with progress_bar() as progress:
         result = scores.certify(
             [file, *more],

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import Literal
 
 from bayesbounds.cli import options as o
-from bayesbounds.cli.running import check_outputs, show
+from bayesbounds.cli.outputs import check_outputs, plot_at, state_at
+from bayesbounds.cli.running import show
 
 _STATUS = {None: o.DONE, "met": o.DONE, "refuted": o.NOT_MET, "undecided": o.UNDECIDED}
 
@@ -59,7 +60,7 @@ def monitor(
     from bayesbounds.sequential.feeds import Source
     from bayesbounds.sequential.watching import Gate, Watch
 
-    check_outputs([file], state, plot=plot)
+    check_outputs([file], state_at(state), plot_at(plot))
     source = Source(file, as_names(column), arm, as_names(id), as_names(ignore), reading)
     options = {
         "confidence": confidence,

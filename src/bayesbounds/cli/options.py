@@ -12,7 +12,7 @@ from bayesbounds.tables.options import ReadOptions
 from bayesbounds.wording import quoted
 
 AS_FOUND = ReadOptions()
-DONE, NOT_MET, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
+DONE, NOT_MET, BAD_INPUT, UNDECIDED, FAILED = 0, 1, 2, 3, 4
 
 File = Annotated[str, Parameter(help="The table to read; - for standard input.")]
 Files = Annotated[str, Parameter(help="Tables, logs or folders to read; - for standard input.")]
@@ -26,6 +26,10 @@ Baseline = Annotated[
 ]
 TwoSided = Annotated[bool, Parameter(help="Bound the optimistic side too.")]
 Id = Annotated[list[str] | None, Parameter(help="The column that names an example; repeatable.")]
+Column = Annotated[
+    list[str] | None,
+    Parameter(help="A candidate's column, whatever its name; repeatable."),
+]
 Model = Annotated[
     str | None, Parameter(help="In a long table, the column that names the candidate.")
 ]
@@ -50,6 +54,7 @@ Prior = Annotated[
 ]
 Ignore = Annotated[list[str] | None, Parameter(help="A column to leave unread; repeatable.")]
 Json = Annotated[bool, Parameter(help="Print the result as JSON, and nothing else.")]
+Markdown = Annotated[bool, Parameter(help="Print a short comment, fit for a pull request.")]
 Output = Annotated[Path | None, Parameter(help="Save the certificate to this file.")]
 Plot = Annotated[Path | None, Parameter(help="Draw the result in this .png, .svg or .pdf file.")]
 State = Annotated[
@@ -85,6 +90,6 @@ def _all_pairs(entry: str) -> bool:
 def _is_number(text: str) -> bool:
     try:
         float(Fraction(text))
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return False
     return True

@@ -3,7 +3,8 @@
 from typing import Literal
 
 from bayesbounds.cli import options as o
-from bayesbounds.cli.running import check_outputs, conclude
+from bayesbounds.cli.outputs import certificate_at, check_outputs
+from bayesbounds.cli.running import conclude
 
 
 def policy(
@@ -55,7 +56,7 @@ def policy(
     from bayesbounds.sequential.decisions import Settings
     from bayesbounds.sequential.policies import certify_log
 
-    check_outputs([file], output)
+    check_outputs([file], certificate_at(output))
     settings = Settings(
         confidence=confidence,
         score_range=score_range,

@@ -1,31 +1,15 @@
-"""What the commands do alike: guard outputs, show progress, print results and apply gates."""
+"""What the commands do alike: show progress, print results and apply gates."""
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from bayesbounds.cli.options import DONE, NOT_MET
-from bayesbounds.errors import InputError
 
 _PATIENCE = 0.3
-
-
-def check_outputs(inputs: Iterable[str], *outputs: Path | None, plot: Path | None = None) -> None:
-    """Refuse, before any work, to write over an input, twice to one file, or into no folder."""
-    taken = {Path(name).resolve() for name in inputs}
-    for output in filter(None, (*outputs, plot)):
-        if output.resolve() in taken:
-            raise InputError(f"{output} is already an input or an output; choose another name.")
-        if not output.resolve().parent.is_dir():
-            raise InputError(f"Cannot write {output}: its folder does not exist.")
-        taken.add(output.resolve())
-    if plot is not None:
-        from bayesbounds.reports.figures import check_plot_path
-
-        check_plot_path(plot)
 
 
 @contextmanager
@@ -48,7 +32,7 @@ def progress_bar() -> Iterator[Callable[[float], None] | None]:
             bar.update(
                 bar.task_ids[0],
                 completed=done % 1 if again else done,
-                description="Reading" + " again" * again,
+                description="Reading again" if again else "Reading",
             )
 
     with ExitStack() as stack:
@@ -64,26 +48,20 @@ def show(result: object, as_json: bool) -> None:
 def conclude(
     result: Any, as_json: bool, output: Path | None, at_least: float | None, at_most: float | None
 ) -> int:
-    """Save and print a certificate, and return the exit status that the gates give it."""
+    """Judge, save and print a certificate, and return the exit status that its gate gives it."""
+    from msgspec.structs import replace
+
+    from bayesbounds.claims.gates import judge
     from bayesbounds.core.scale import check_levels
+    from bayesbounds.reports.layout import as_text
+    from bayesbounds.reports.reading import gate_words
 
     check_levels(at_least, at_most, result.settings.bound_scale)
-    gates = []
-    for name, level, end, sign in (
-        ("least", at_least, result.lower, 1),
-        ("most", at_most, result.upper, -1),
-    ):
-        if level is not None and end is None:
-            raise InputError(
-                f"--at-{name} needs a bound on that side. Add --two-sided, or use "
-                f"--at-{'most' if sign > 0 else 'least'}."
-            )
-        if level is not None:
-            gates.append((f"at {name} {level:g}", sign * end >= sign * level))
+    gate = judge(result.claim, result.lower, result.upper, at_least, at_most)
+    result = replace(result, gate=gate)
     if output is not None:
         result.save(output)
     show(result, as_json)
-    for wanted, met in gates:
-        verdict = f"Gate met: {wanted} is" if met else f"Gate not met: {wanted} is not"
-        print(f"\n{verdict} guaranteed.", file=sys.stderr if as_json else sys.stdout)
-    return DONE if all(met for _, met in gates) else NOT_MET
+    if gate is not None:
+        print("\n" + as_text([gate_words(gate)]), file=sys.stderr if as_json else sys.stdout)
+    return DONE if gate is None or gate.met else NOT_MET

@@ -1,17 +1,16 @@
 """Array types, and elementwise evaluation in blocks that stay in the processor's cache."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayesbounds.errors import InputError
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
-FloatOrArray: TypeAlias = float | Floats
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
+type FloatOrArray = float | Floats
 
 _BLOCK = 8192
 

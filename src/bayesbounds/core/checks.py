@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from bayesbounds.core.arrays import Floats
 from bayesbounds.errors import InputError
 from bayesbounds.wording import listed, quoted
 
-Weights: TypeAlias = Mapping[str, float] | ArrayLike
+type Weights = Mapping[str, float] | ArrayLike
 
 _ABOVE = {"[": np.greater_equal, "(": np.greater}
 _BELOW = {"]": np.less_equal, ")": np.less}

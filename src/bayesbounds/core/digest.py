@@ -5,14 +5,13 @@ It detects accidents, not forgery.
 
 from collections.abc import Iterable
 from hashlib import blake2b
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayesbounds.core.arrays import Floats
 
-Hashes: TypeAlias = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 
 _MODULUS = 2**64
 _REVERSED = np.dtype(np.uint64).newbyteorder()

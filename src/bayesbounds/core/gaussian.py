@@ -1,7 +1,6 @@
 """The compression lemma for Gaussians on ℝ^d, with quadratic φ."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from bayesbounds.core.checks import within
 from bayesbounds.core.rounding import EPSILON
 from bayesbounds.errors import InputError
 
-_Pair: TypeAlias = tuple[Floats, Floats]
+type _Pair = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True, init=False)

@@ -102,7 +102,7 @@ def max_entropy_posterior(
     def tilted(reach: Floats) -> Floats:
         return np.exp(_log_gibbs(np.sinh(reach) * centred, pi))
 
-    return tilted(bisect(lambda reach: (tilted(reach) * centred).sum() > 0, -700, 700, 64)[1])
+    return tilted(bisect(lambda at: np.asarray((tilted(at) * centred).sum() > 0), -700, 700, 64)[1])
 
 
 def probabilities(name: str, weights: ArrayLike) -> Floats:

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from bayesbounds.core.rounding import EPSILON
 from bayesbounds.errors import InputError
 
 _LARGEST_END = 1e150
-_Value = TypeVar("_Value", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Scale:
     @classmethod
     def of(
         cls, ends: tuple[float, float], lower_is_better: bool = False, name: str = "score_range"
-    ) -> "Scale":
+    ) -> Scale:
         """The scale of a range given as (low, high)."""
         values = within(name, ends, -_LARGEST_END, _LARGEST_END)
         if values.shape != (2,) or not values[1] - values[0] > 1 / _LARGEST_END:
@@ -52,7 +50,7 @@ class Scale:
         return 100 if self.high == 100 else 1
 
     @property
-    def of_leads(self) -> "Scale":
+    def of_leads(self) -> Scale:
         """The scale of one score's lead over another, held as (x − rival + 1)/2."""
         return Scale(-self.span, self.span)
 
@@ -66,7 +64,7 @@ class Scale:
         """Values on [0, 1], in the user's units."""
         return self.worst + values * (self.best - self.worst)
 
-    def pessimistic(self, bounds: _Value) -> _Value:
+    def pessimistic[Value: (float, Floats)](self, bounds: Value) -> Value:
         """Lower bounds on [0, 1] in the user's units, rounded toward `worst`."""
         origin, step, low, high = self._outward
         values = origin + bounds * step
@@ -81,7 +79,7 @@ class Scale:
         return self.from_unit(means), lower, upper
 
     @cached_property
-    def mirrored(self) -> "Scale":
+    def mirrored(self) -> Scale:
         """The scale of 1 − x, whose pessimistic side is this one's optimistic side."""
         return Scale(self.best, self.worst)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bayesbounds.core.arrays import Flags, Floats
 from bayesbounds.core.rounding import EPSILON
 from bayesbounds.core.search import bisect
-from bayesbounds.inequalities.clusters import Clusters
+from bayesbounds.inequalities.power_sums import Clusters
 
 _Complexes = NDArray[np.complex128]
 _NEWTON_STEPS = 6

@@ -11,8 +11,8 @@ from bayesbounds.core.checks import within
 from bayesbounds.core.lemma import log_of
 from bayesbounds.core.rounding import round_down
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.clusters import Bins, Clusters, power_sums
 from bayesbounds.inequalities.dirichlet import quantiles
+from bayesbounds.inequalities.power_sums import Bins, Clusters, power_sums
 
 _SMALL_TABLE = 2**15
 _FINE_TOLERANCE, _TOLERANCE = 2e-7, 1.5e-3

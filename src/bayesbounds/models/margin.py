@@ -154,5 +154,5 @@ def _logistic(rows: Any, signs: Floats) -> Floats:
     if len(set(signs.tolist())) < 2:
         return np.append(np.zeros(rows.shape[1]), signs[:1].sum())
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(C=20, max_iter=500).fit(rows, signs)
+        model = LogisticRegression(alpha=0.05, max_iter=500).fit(rows, signs)
     return np.append(model.coef_, model.intercept_)

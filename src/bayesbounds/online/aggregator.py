@@ -10,6 +10,7 @@ from msgspec import structs
 from bayesbounds import storage
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import Weights, as_floats, whole_number
+from bayesbounds.display import Displayed
 from bayesbounds.errors import InputError
 from bayesbounds.online.arguments import (
     blended,
@@ -23,8 +24,6 @@ from bayesbounds.online.learner import NO_RING, NO_STEPS, Learner, Rounds
 from bayesbounds.online.scorecard import Regret, Scorecard
 from bayesbounds.online.settings import CUSTOM
 from bayesbounds.online.state import AggregatorState, SeriesState
-from bayesbounds.reports import aggregation as reports
-from bayesbounds.reports.layout import Displayed, Report
 from bayesbounds.tables.opening import is_frame
 from bayesbounds.wording import listed
 
@@ -162,11 +161,11 @@ class Aggregator(Displayed):
         """The regret against the experts' losses averaged under q, and its bound."""
         return self.scorecard.regret_against(q)
 
-    def report(self) -> Report:
+    def report(self) -> Any:
         return (
             [["No rounds yet."]]
             if self._learner is None
-            else reports.describe_series(self.scorecard, None)
+            else self._reports("aggregation").describe_series(self.scorecard, None)
         )
 
     def save(self, path: storage.PathLike) -> None:
@@ -191,7 +190,7 @@ class Aggregator(Displayed):
         path: storage.PathLike,
         loss: LossFunction | None = None,
         gradient: LossFunction | None = None,
-    ) -> "Aggregator":
+    ) -> Aggregator:
         """Resume from a file. A loss of your own is not stored, so pass it again."""
         state = storage.load(path, AggregatorState)
         if (state.settings.loss == CUSTOM) != (loss is not None):
@@ -241,7 +240,7 @@ class Aggregator(Displayed):
                 if len(forecasts) == self._plain_width:
                     self._flat[:] = forecasts
                     return self._learner
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 pass
         names = None if self._learner is None else self._learner.experts
         if is_frame(forecasts) and len(forecasts) == 1 and not hasattr(forecasts, "items"):
@@ -300,7 +299,7 @@ class Aggregator(Displayed):
     def _check_outcome(self, outcome: Any) -> float:
         try:
             value = math.nan if outcome is None else float(outcome)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"The outcome must be one number; got {outcome!r}.") from None
         if self._is_wrong(value):
             check_outcomes(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from bayesbounds.core.checks import within
 from bayesbounds.online.losses import LARGEST_VALUE
 from bayesbounds.online.round import Round
 
-LossFunction: TypeAlias = Callable[[Any, Any], Any]
+type LossFunction = Callable[[Any, Any], Any]
 
 _STEP = 1e-6
 

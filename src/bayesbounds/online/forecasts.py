@@ -13,11 +13,11 @@ from bayesbounds.core.checks import as_floats
 from bayesbounds.core.digest import mix
 from bayesbounds.errors import InputError
 from bayesbounds.online.settings import Settings
-from bayesbounds.tables import roles
-from bayesbounds.tables.arrays import ArrayTable
+from bayesbounds.tables import names as roles
 from bayesbounds.tables.cells import as_text, is_missing, plain_name
-from bayesbounds.tables.header import check_distinct
-from bayesbounds.tables.layout import number_columns
+from bayesbounds.tables.columns.layout import number_columns
+from bayesbounds.tables.formats.arrays import ArrayTable
+from bayesbounds.tables.formats.header import check_distinct
 from bayesbounds.tables.opening import open_table
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Batch, Request, Table

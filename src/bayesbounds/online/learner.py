@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -25,7 +24,7 @@ from bayesbounds.online.round import (
 from bayesbounds.online.rules import Memory, rule_named
 from bayesbounds.online.settings import Settings
 
-Refuser: TypeAlias = Callable[[int, int | None, str], InputError]
+type Refuser = Callable[[int, int | None, str], InputError]
 
 NO_STEPS = np.empty(0, np.int64)
 NO_RING = np.empty((0, 0, 0))
@@ -50,7 +49,7 @@ class Rounds:
     def __len__(self) -> int:
         return len(self.outcomes)
 
-    def __getitem__(self, rows: Ints | slice) -> "Rounds":
+    def __getitem__(self, rows: Ints | slice) -> Rounds:
         return Rounds(
             self.forecasts[rows],
             self.outcomes[rows],
@@ -98,7 +97,7 @@ class Learner:
             return driver.compiled_loop(rule)
         return driver.build_loop(driver.callable_from_python(rule), self.custom)
 
-    def copy(self) -> "Learner":
+    def copy(self) -> Learner:
         twin = copy.copy(self)
         twin.vectors, twin.scalars = self.vectors.copy(), self.scalars.copy()
         return twin
@@ -143,7 +142,7 @@ class Learner:
         self.issued += count
         return weights[held:]
 
-    def flushed(self) -> "Learner":
+    def flushed(self) -> Learner:
         """A copy that has learned from every outcome that it holds, due or not."""
         twin = self.copy()
         if len(twin.waiting):

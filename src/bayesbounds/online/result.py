@@ -8,6 +8,7 @@ import numpy as np
 from bayesbounds import storage
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import Weights
+from bayesbounds.display import Displayed
 from bayesbounds.errors import InputError
 from bayesbounds.online import hindsight
 from bayesbounds.online.arguments import blended
@@ -18,8 +19,6 @@ from bayesbounds.online.scorecard import Regret, Scorecard
 from bayesbounds.online.series import Series, SeriesRun, as_span
 from bayesbounds.online.settings import CUSTOM, Settings
 from bayesbounds.online.state import AggregatorState, SeriesState
-from bayesbounds.reports import aggregation as reports
-from bayesbounds.reports.layout import Displayed, Report
 from bayesbounds.wording import applicable, counted
 
 if TYPE_CHECKING:
@@ -185,8 +184,7 @@ class Aggregation(Displayed):
         wanted = "best_mixtures" in vars(self) or (quick and not self.is_resumed)
         return self.best_mixture if wanted and self.rounds else None
 
-    def report(self) -> Report:
-        return reports.describe(self)
+    reported_in = "aggregation"
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -233,7 +231,7 @@ class Aggregation(Displayed):
         columns |= {f"weight_{name}": self.weights[:, k] for k, name in enumerate(self.experts)}
         write_table(path, columns)
 
-    def plot(self, path: storage.PathLike | None = None) -> "Figure":
+    def plot(self, path: storage.PathLike | None = None) -> Figure:
         """Draw the first series' weights over time, and its regret against the bound."""
         first = self._prepared[0]
         title = (
@@ -241,7 +239,10 @@ class Aggregation(Displayed):
             if len(self.series) == 1
             else f"{first.name}, the first of {len(self.series):,} series"
         )
-        return reports.plot(title, self.experts, self._runs[0].weights, _regret_path(first), path)
+        figure: Figure = self._reports().plot(
+            title, self.experts, self._runs[0].weights, _regret_path(first), path
+        )
+        return figure
 
     def _pooled(self, means: list[float]) -> float:
         pairs = zip(means, self.series.values(), strict=True)

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from msgspec import structs
 
-from bayesbounds.bookmark import Bookmark, Recorder
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.errors import InputError
@@ -14,6 +13,7 @@ from bayesbounds.online.forecasts import Forecasts
 from bayesbounds.online.learner import Learner, Rounds
 from bayesbounds.online.scorecard import Scorecard
 from bayesbounds.online.state import SeriesState
+from bayesbounds.storage.resuming import Bookmark, Recorder
 
 
 class RoundError(InputError):

@@ -1,18 +1,18 @@
 """The saved state of one or many series. Its size does not grow with the rounds."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from bayesbounds import storage
-from bayesbounds.bookmark import Bookmark
 from bayesbounds.core.arrays import Floats
 from bayesbounds.online.custom import CustomLoss
 from bayesbounds.online.learner import Learner, Rounds
 from bayesbounds.online.settings import Settings
+from bayesbounds.storage.resuming import Bookmark
 
-_Numbers: TypeAlias = list[float | None]
+type _Numbers = list[float | None]
 
 
 class SeriesState(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,7 +35,7 @@ class SeriesState(msgspec.Struct, frozen=True, kw_only=True):
     checksum: str
 
     @classmethod
-    def of(cls, learner: Learner) -> "SeriesState":
+    def of(cls, learner: Learner) -> SeriesState:
         vectors, scalars = learner.named_state()
         flat: list[Any] = [array.ravel().tolist() for array in _waiting_arrays(learner)]
         return cls(

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesbounds.core.arrays import Floats
+from bayesbounds.online.hindsight import Mixture
+from bayesbounds.online.result import Aggregation
+from bayesbounds.online.scorecard import Scorecard
 from bayesbounds.reports.figures import drawing, label
 from bayesbounds.reports.layout import Grid, Report, more_rows
 from bayesbounds.reports.numbers import Style
@@ -15,14 +18,11 @@ from bayesbounds.wording import counted
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bayesbounds.online.hindsight import Mixture
-    from bayesbounds.online.result import Aggregation
-    from bayesbounds.online.scorecard import Scorecard
 
 _SHOWN, _DRAWN, _MOST_POINTS = 6, 9, 1500
 
 
-def describe(result: "Aggregation") -> Report:
+def describe(result: Aggregation) -> Report:
     settings, cards = result.settings, result.series
     experts, rounds = counted(len(result.experts), "expert"), counted(len(result.weights), "round")
     read = f"Combined {experts} over {rounds}"
@@ -50,7 +50,7 @@ def describe(result: "Aggregation") -> Report:
     ]
 
 
-def describe_series(card: "Scorecard", mixture: "Mixture | None") -> Report:
+def describe_series(card: Scorecard, mixture: Mixture | None) -> Report:
     if not card.rounds:
         return [["No outcome yet, so the weights are the prior's."]]
     best, losses = card.best_expert, card.expert_losses
@@ -79,7 +79,7 @@ def regret_words(rival: str, regret: float, bound: float) -> str:
     )
 
 
-def _comparison(loss: float, average: float, expert: float, mixture: "Mixture | None") -> Grid:
+def _comparison(loss: float, average: float, expert: float, mixture: Mixture | None) -> Grid:
     style = Style.resolving(loss / 10)
     rivals = {"combined": loss, "plain average": average, "best expert, in hindsight": expert}
     rivals |= {} if mixture is None else {"best fixed mixture, in hindsight": mixture.loss}
@@ -88,7 +88,7 @@ def _comparison(loss: float, average: float, expert: float, mixture: "Mixture | 
     )
 
 
-def _many_series(result: "Aggregation", mixture: "Mixture | None") -> Report:
+def _many_series(result: Aggregation, mixture: Mixture | None) -> Report:
     rows = []
     for name, card in list(result.series.items())[:_SHOWN]:
         style = Style.resolving(card.regret_bound)
@@ -105,7 +105,7 @@ def _many_series(result: "Aggregation", mixture: "Mixture | None") -> Report:
     ]
 
 
-def _open_forecasts(result: "Aggregation") -> Report:
+def _open_forecasts(result: Aggregation) -> Report:
     upcoming = result.open_forecasts(_SHOWN)
     rows = [
         [where, ", ".join(f"{value:.6g}" for value in np.atleast_1d(values))]
@@ -116,7 +116,7 @@ def _open_forecasts(result: "Aggregation") -> Report:
 
 def plot(
     title: str, experts: Sequence[str], weights: Floats, path: Floats, file: PathLike | None
-) -> "Figure":
+) -> Figure:
     rounds = np.arange(len(weights))[:: 1 + len(weights) // _MOST_POINTS]
     heaviest = np.argsort(-np.abs(weights).sum(axis=0))[:_DRAWN]
     bands, names = list(weights[rounds][:, heaviest].T), [label(experts[k]) for k in heaviest]

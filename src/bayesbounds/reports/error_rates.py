@@ -1,16 +1,14 @@
 """Certificates on an error rate, in words."""
 
-from typing import TYPE_CHECKING
+from functools import singledispatch
 
+from bayesbounds.batch.sampled import SampledCertificate
+from bayesbounds.batch.votes import VoteCertificate
+from bayesbounds.certificate import Certificate, ModelCertificate
 from bayesbounds.reports.layout import Report
 from bayesbounds.reports.numbers import Style, confidence_words
 from bayesbounds.reports.selection import METHOD_NAMES
 from bayesbounds.wording import counted
-
-if TYPE_CHECKING:
-    from bayesbounds.batch.sampled import SampledCertificate
-    from bayesbounds.batch.votes import VoteCertificate
-    from bayesbounds.certificate import Certificate, ModelCertificate
 
 _METHOD_NAMES = METHOD_NAMES | {
     "first-order": "the first-order bound (PAC-Bayes-kl)",
@@ -19,7 +17,13 @@ _METHOD_NAMES = METHOD_NAMES | {
 }
 
 
-def describe_vote(result: "VoteCertificate") -> Report:
+@singledispatch
+def describe(result: Certificate) -> Report:
+    raise NotImplementedError
+
+
+@describe.register
+def _vote(result: VoteCertificate) -> Report:
     style = _style(result)
     return _report(
         result,
@@ -29,7 +33,8 @@ def describe_vote(result: "VoteCertificate") -> Report:
     )
 
 
-def describe_model(result: "ModelCertificate") -> Report:
+@describe.register
+def _model(result: ModelCertificate) -> Report:
     style = _style(result)
     details = [
         f"It erred on {style.nearest(result.estimate)} of the {counted(result.n, 'row')} used for "
@@ -43,7 +48,8 @@ def describe_model(result: "ModelCertificate") -> Report:
     return _report(result, "The true error rate of predict", *details)
 
 
-def describe_sampled(result: "SampledCertificate") -> Report:
+@describe.register
+def _sampled(result: SampledCertificate) -> Report:
     return _report(
         result,
         "The true loss of a network drawn from the posterior",
@@ -52,11 +58,11 @@ def describe_sampled(result: "SampledCertificate") -> Report:
     )
 
 
-def _style(result: "Certificate") -> Style:
+def _style(result: Certificate) -> Style:
     return Style.resolving(result.bound, percent=True)
 
 
-def _report(result: "Certificate", subject: str, *details: str) -> Report:
+def _report(result: Certificate, subject: str, *details: str) -> Report:
     bound, name = _style(result).up(result.bound), _METHOD_NAMES.get(result.method, result.method)
     answer = f"{subject} is at most {bound} ({confidence_words(result.confidence)})."
     method = f"Method: {name}, with n = {result.n:,} and KL = {round(result.kl, 6):.4g}."

@@ -32,7 +32,7 @@ def check_plot_path(path: PathLike) -> None:
 
 
 @contextmanager
-def drawing(path: PathLike | None, width: float = 8, height: float = 4.5) -> Iterator["Figure"]:
+def drawing(path: PathLike | None, width: float = 8, height: float = 4.5) -> Iterator[Figure]:
     """Yield a figure to draw on, then save it to `path` if there is one."""
     if path is not None:
         check_plot_path(path)

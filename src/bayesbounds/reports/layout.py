@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 # Control characters and direction overrides, which could redraw a terminal.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -19,27 +18,8 @@ class Grid:
     left: tuple[int, ...] = (0,)
 
 
-Paragraph: TypeAlias = Sequence[str]
-Report: TypeAlias = list[Paragraph | Grid]
-
-
-class Displayed:
-    """Gives a result its printed and notebook forms, both from `report`."""
-
-    __slots__ = ()
-
-    def report(self) -> Report:
-        """The result in plain words."""
-        raise NotImplementedError
-
-    def __str__(self) -> str:
-        return as_text(self.report())
-
-    def _repr_html_(self) -> str:
-        return as_html(self.report())
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+type Paragraph = Sequence[str]
+type Report = list[Paragraph | Grid]
 
 
 def more_rows(count: int) -> Paragraph:

@@ -9,19 +9,19 @@ from bayesbounds.reports.figures import drawing, label
 from bayesbounds.reports.layout import Report
 from bayesbounds.reports.numbers import confidence_words
 from bayesbounds.reports.selection import METHOD_NAMES, RANDOM_DRAW, Wording, weight_cells
+from bayesbounds.sequential.snapshot import Band, Snapshot
 from bayesbounds.storage import PathLike
 from bayesbounds.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bayesbounds.sequential.snapshot import Band, Snapshot
 
 _DRAWN, _MOST_POINTS = 3, 4000
 _FINISHED = "Assumes a finished file. To look again as it grows, use --state or --order time."
 
 
-def describe(now: "Snapshot") -> Report:
+def describe(now: Snapshot) -> Report:
     settings, several = now.settings, len(now.candidates) > 1
     words = Wording.fitting((now.upper - now.lower) / 2, Scale.of(settings.score_range))
     quantity = "mean" if settings.baseline is None else f"lead over {settings.baseline}"
@@ -54,7 +54,7 @@ def describe(now: "Snapshot") -> Report:
     ]
 
 
-def _decision(now: "Snapshot", subject: str, words: Wording) -> list[str]:
+def _decision(now: Snapshot, subject: str, words: Wording) -> list[str]:
     levels = (("at least", now.at_least), ("at most", now.at_most))
     question = " and ".join(
         f"{side} {words.style.exactly(level)}" for side, level in levels if level is not None
@@ -67,7 +67,7 @@ def _decision(now: "Snapshot", subject: str, words: Wording) -> list[str]:
     }.get(now.decision or "", [])
 
 
-def plot(band: "Band", path: PathLike | None) -> "Figure":
+def plot(band: Band, path: PathLike | None) -> Figure:
     final = band.final
     rows = np.unique(np.linspace(0, len(band.n) - 1, _MOST_POINTS).astype(int))
     n = band.n[rows]

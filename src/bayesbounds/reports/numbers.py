@@ -16,7 +16,7 @@ class Style:
     places: int = 4
 
     @classmethod
-    def resolving(cls, gap: float, percent: bool = False) -> "Style":
+    def resolving(cls, gap: float, percent: bool = False) -> Style:
         """A style with enough places to show a difference as small as `gap`."""
         gap = abs(gap) * (100 if percent else 1)
         needed = (1 if percent else 3) - math.floor(math.log10(gap)) if 0 < gap < math.inf else 2

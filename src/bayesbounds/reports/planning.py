@@ -1,16 +1,12 @@
 """A plan, in words."""
 
-from typing import TYPE_CHECKING
-
+from bayesbounds.batch.planning import Plan
 from bayesbounds.reports.layout import Report
 from bayesbounds.reports.numbers import confidence_words
 from bayesbounds.wording import counted
 
-if TYPE_CHECKING:
-    from bayesbounds.batch.planning import Plan
 
-
-def describe(plan: "Plan") -> Report:
+def describe(plan: Plan) -> Report:
     basis = "your guess" if plan.pilot is None else f"a pilot of {counted(plan.pilot, 'example')}"
     return [
         [

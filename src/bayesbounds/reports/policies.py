@@ -1,18 +1,14 @@
 """A policy certificate, in words."""
 
-from typing import TYPE_CHECKING
-
 from bayesbounds.core.scale import Scale
 from bayesbounds.reports.layout import Report
 from bayesbounds.reports.numbers import confidence_words
 from bayesbounds.reports.selection import METHOD_NAMES, Wording, weight_cells
+from bayesbounds.sequential.policies import PolicyCertificate
 from bayesbounds.wording import counted
 
-if TYPE_CHECKING:
-    from bayesbounds.sequential.policies import PolicyCertificate
 
-
-def describe(result: "PolicyCertificate") -> Report:
+def describe(result: PolicyCertificate) -> Report:
     settings, count = result.settings, len(result.candidates)
     words = Wording.fitting(result.estimate - result.bound, Scale.of(settings.score_range))
     spell = words.style.nearest

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from bayesbounds.batch.scores import ScoreCertificate
 from bayesbounds.reports.figures import drawing, label
 from bayesbounds.reports.layout import Grid, Report
 from bayesbounds.reports.numbers import confidence_words
@@ -12,12 +13,11 @@ from bayesbounds.wording import counted, listed
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bayesbounds.batch.scores import ScoreCertificate
 
 _DRAWN = 30
 
 
-def describe(result: "ScoreCertificate") -> Report:
+def describe(result: ScoreCertificate) -> Report:
     settings = result.settings
     words = Wording.fitting(result.estimate - result.bound, settings.scale)
     shown = len(result.candidates) + len(settings.exclude) + (settings.baseline is not None)
@@ -40,7 +40,7 @@ def describe(result: "ScoreCertificate") -> Report:
     ]
 
 
-def _answer(result: "ScoreCertificate", words: Wording) -> list[str]:
+def _answer(result: ScoreCertificate, words: Wording) -> list[str]:
     settings, observed = result.settings, words.style.nearest(result.estimate)
     among = result.tried - (settings.baseline is not None and not settings.against_all)
     terms = confidence_words(result.confidence) + f", allowing for the choice among {among:,}" * (
@@ -63,7 +63,7 @@ def _answer(result: "ScoreCertificate", words: Wording) -> list[str]:
     return lines + [nothing] * result.vacuous + [RANDOM_DRAW] * settings.mixture
 
 
-def _pairs(result: "ScoreCertificate", words: Wording) -> Report:
+def _pairs(result: ScoreCertificate, words: Wording) -> Report:
     if not result.leads:
         return []
     rest = [lead.name for lead in result.leads if lead.bound <= 0]
@@ -72,7 +72,7 @@ def _pairs(result: "ScoreCertificate", words: Wording) -> Report:
     return [verdict, *words.table("its lead over", result.leads, {})]
 
 
-def _slices(result: "ScoreCertificate", words: Wording) -> Report:
+def _slices(result: ScoreCertificate, words: Wording) -> Report:
     if not result.slices:
         return []
     header = [str(result.settings.by), "n", "best", *words.header(result.slices[0].winner)]
@@ -83,7 +83,7 @@ def _slices(result: "ScoreCertificate", words: Wording) -> Report:
     ]
 
 
-def plot(result: "ScoreCertificate", path: PathLike | None) -> "Figure":
+def plot(result: ScoreCertificate, path: PathLike | None) -> Figure:
     drawn, baseline = result.candidates[:_DRAWN], result.settings.baseline
     rows, observed = range(len(drawn)), [c.estimate for c in drawn]
     lower = [c.estimate if c.lower is None else c.lower for c in drawn]

@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from bayesbounds.certificate import Candidate, Selection
 from bayesbounds.core.scale import Scale
 from bayesbounds.reports.layout import Grid, Report, more_rows
 from bayesbounds.reports.numbers import Style
-
-if TYPE_CHECKING:
-    from bayesbounds.certificate import Candidate, Selection
 
 SHOWN = 10
 METHOD_NAMES = {
@@ -29,11 +26,11 @@ class Wording:
     style: Style
 
     @classmethod
-    def fitting(cls, gap: float, scale: Scale) -> "Wording":
+    def fitting(cls, gap: float, scale: Scale) -> Wording:
         """Percentages for scores on [0, 1], with enough places to show `gap`."""
         return cls(Style.resolving(gap or scale.span, percent=(scale.low, scale.high) == (0, 1)))
 
-    def guarantee(self, result: "Candidate | Selection") -> str:
+    def guarantee(self, result: Candidate | Selection) -> str:
         """For example, "at least 68.94%"."""
         return self.ends(result.lower, result.upper)
 
@@ -46,20 +43,20 @@ class Wording:
             else f"at most {self.style.up(upper or 0)}"
         )
 
-    def header(self, result: "Candidate") -> list[str]:
+    def header(self, result: Candidate) -> list[str]:
         return (
             ["observed"]
             + ["at least"] * (result.lower is not None)
             + ["at most"] * (result.upper is not None)
         )
 
-    def cells(self, result: "Candidate") -> list[str]:
+    def cells(self, result: Candidate) -> list[str]:
         lower = [] if result.lower is None else [self.style.down(result.lower)]
         upper = [] if result.upper is None else [self.style.up(result.upper)]
         return [self.style.nearest(result.estimate), *lower, *upper]
 
     def table(
-        self, title: str, results: Sequence["Candidate"], extra: Mapping[str, Mapping[str, str]]
+        self, title: str, results: Sequence[Candidate], extra: Mapping[str, Mapping[str, str]]
     ) -> Report:
         """The first few results. `extra` has more columns, each by candidate's name."""
         rows = [

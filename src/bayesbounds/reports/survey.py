@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayesbounds.batch.survey import Survey
 from bayesbounds.core.arrays import Floats
 from bayesbounds.reports.figures import drawing
 from bayesbounds.reports.layout import Grid, Report
@@ -14,15 +15,8 @@ from bayesbounds.storage import PathLike
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bayesbounds.batch.survey import Survey
 
-WARNING = (
-    "Use this to choose a method before seeing the data. Taking the least of several bounds "
-    "afterwards does not keep their confidence."
-)
-
-
-def describe(result: "Survey") -> Report:
+def describe(result: Survey) -> Report:
     style = Style.resolving(10 * (result.bounds[0].bound - result.mean) or 1)
     rows = [
         [
@@ -42,19 +36,19 @@ def describe(result: "Survey") -> Report:
             "ones.",
             *["A sample variance is not a sure variance bound."] * (result.variance is not None),
             *["The prior must be fixed before the data."] * (result.kl is not None),
-            WARNING,
+            result.warning,
         ],
     ]
 
 
 def plot(
-    result: "Survey",
+    result: Survey,
     lines: Mapping[str, tuple[Floats, Mapping[str, Floats]]],
     means: Floats,
     variances: Floats,
     plane: Mapping[str, Floats],
     path: PathLike | None,
-) -> "Figure":
+) -> Figure:
     colours = {name: f"C{place}" for place, name in enumerate(plane)}
     with drawing(path, width=9, height=7.5) as figure:
         from matplotlib.colors import ListedColormap
@@ -87,7 +81,7 @@ def plot(
     return figure
 
 
-def _case(result: "Survey") -> str:
+def _case(result: Survey) -> str:
     given = {"mean": result.mean, "variance": result.variance, "KL": result.kl}
     parts = "".join(f", {name} {value:g}" for name, value in given.items() if value is not None)
     return f"n = {result.n:,}{parts}, at {confidence_words(result.confidence)}"

@@ -1,16 +1,12 @@
 """A verdict on a certificate, in words."""
 
-from typing import TYPE_CHECKING
-
 from bayesbounds.reports.layout import Report
-
-if TYPE_CHECKING:
-    from bayesbounds.verification import Verdict
+from bayesbounds.verification import Verdict
 
 _SHOWN = 8
 
 
-def describe(verdict: "Verdict") -> Report:
+def describe(verdict: Verdict) -> Report:
     if verdict.verified:
         return [["Verified: the data give this certificate."]]
     ordered = sorted(verdict.differences, key=lambda text: not text.startswith("digest"))

@@ -12,10 +12,10 @@ from bayesbounds.core.checks import as_floats
 from bayesbounds.core.digest import column_keys, digest_rows
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
-from bayesbounds.tables import roles
-from bayesbounds.tables.arrays import ArrayTable
+from bayesbounds.tables import names as roles
 from bayesbounds.tables.cells import as_text, is_missing, is_number, plain_name
-from bayesbounds.tables.header import column_names
+from bayesbounds.tables.formats.arrays import ArrayTable
+from bayesbounds.tables.formats.header import column_names
 from bayesbounds.tables.opening import open_table
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Batch, Request, Table
@@ -79,7 +79,7 @@ class Log:
     """A table read as decisions."""
 
     def __init__(self, table: Table, settings: Settings) -> None:
-        from bayesbounds.tables.layout import check_direction
+        from bayesbounds.tables.columns.layout import check_direction
 
         self.table, self.settings = table, settings
         self.reward = _column(table, settings.reward, "--reward")

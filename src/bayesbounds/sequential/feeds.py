@@ -10,9 +10,9 @@ from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.errors import InputError
 from bayesbounds.sequential.monitoring import Monitor
-from bayesbounds.tables import roles
+from bayesbounds.tables import names as roles
 from bayesbounds.tables.arrow import hash_text
-from bayesbounds.tables.layout import check_direction, score_layout
+from bayesbounds.tables.columns.layout import check_direction, score_layout
 from bayesbounds.tables.opening import open_table
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Batch, Request

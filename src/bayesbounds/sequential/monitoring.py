@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bayesbounds import storage
-from bayesbounds.bookmark import Bookmark
+from bayesbounds.claims.ranking import ranked
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import (
     Weights,
@@ -18,13 +18,13 @@ from bayesbounds.core.checks import (
     whole_number,
 )
 from bayesbounds.core.scale import Scale
+from bayesbounds.display import Displayed
 from bayesbounds.errors import InputError
 from bayesbounds.inequalities import betting
-from bayesbounds.ranking import ranked
-from bayesbounds.reports.layout import Displayed, Report
 from bayesbounds.sequential.snapshot import Band, Snapshot
 from bayesbounds.sequential.streams import Arms, Settings, Streams
 from bayesbounds.sequential.values import as_rows
+from bayesbounds.storage.resuming import Bookmark
 from bayesbounds.tables.table import Batch
 
 _SCALARS = (float, int, bool, np.float64, np.float32, np.int64, np.bool_)
@@ -164,13 +164,16 @@ class Monitor(Displayed):
         near, far = streams.ends(self._current_bounds(), self._sums)
         means = streams.means(self._sums, np.array(self.n))
         candidates = ranked(self.names, scale, means, near, far)
-        mean, bound, weights = means.max(), near.max(), None
+        mean, bound, weights = float(means.max()), float(near.max()), None
         if self.settings.mixture:
             count = len(self.names)
             bound, shares = betting.mixture_bound(
                 self._wealth[:count], self.n, self._stakes[:count]
             )
-            mean, weights = shares @ means, dict(zip(self.names, shares.tolist(), strict=True))
+            mean, weights = (
+                float(shares @ means),
+                dict(zip(self.names, shares.tolist(), strict=True)),
+            )
         estimate, lower, upper = map(
             float, scale.interval(np.array(mean), np.array(bound), np.array(far.min()))
         )
@@ -187,10 +190,10 @@ class Monitor(Displayed):
             notes=streams.notes(self._sums),
         )
 
-    def report(self) -> Report:
+    def report(self) -> Any:
         return self.snapshot().report()
 
-    def merge(self, other: "Monitor") -> "Monitor":
+    def merge(self, other: Monitor) -> Monitor:
         """A new monitor that has seen both monitors' rows. They must share no row."""
         storage.check_same_settings("The other monitor", other.settings, self.settings)
         if other is self or other.streams.names != self.streams.names:
@@ -203,7 +206,7 @@ class Monitor(Displayed):
         merged.n, merged._fresh = self.n + other.n, False
         return merged
 
-    def copy(self) -> "Monitor":
+    def copy(self) -> Monitor:
         return copy.deepcopy(self)
 
     def save(self, path: storage.PathLike) -> None:
@@ -219,7 +222,7 @@ class Monitor(Displayed):
         ).save(path)
 
     @classmethod
-    def load(cls, path: storage.PathLike) -> "Monitor":
+    def load(cls, path: storage.PathLike) -> Monitor:
         """Resume from a file."""
         state, resumed = storage.load(path, MonitorState), cls()
         with storage.restoring(path):

@@ -7,6 +7,8 @@ import numpy as np
 from msgspec import structs
 
 from bayesbounds.certificate import Candidate, Selection
+from bayesbounds.claims.methods import BoundTerms
+from bayesbounds.claims.ranking import averaged, mixed, ranked
 from bayesbounds.core.checks import (
     Weights,
     failure_probability,
@@ -19,10 +21,7 @@ from bayesbounds.core.checks import (
 from bayesbounds.core.digest import spell_digest
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.methods import Question
-from bayesbounds.ranking import Standing, averaged, mixed, ranked
-from bayesbounds.reports import policies as reports
-from bayesbounds.reports.layout import Report
+from bayesbounds.ranking import Standing
 from bayesbounds.sequential.decisions import Log, Settings, log_table
 from bayesbounds.sequential.weighting import WeightedRounds
 from bayesbounds.tables.opening import open_table
@@ -54,8 +53,12 @@ class PolicyCertificate(Selection, frozen=True, kw_only=True, tag="bayesbounds.p
     effective_sample_size: dict[str, float]
     settings: Settings
 
-    def report(self) -> Report:
-        return reports.describe(self)
+    reported_in = "policies"
+
+    @property
+    def claim(self) -> str:
+        """What `bound` is a bound on, in words."""
+        return f"the true value of {'the best mixture' if self.settings.mixture else self.best}"
 
 
 def certify_policies(
@@ -121,7 +124,7 @@ def certify_log(source: Any, settings: Settings) -> PolicyCertificate:
     log = Log(open_table(source, "log", settings.reading), settings)
     rounds, names, scale = WeightedRounds(log), log.names, log.scale
     prior = prior_weights("prior", settings.prior, names)
-    question = Question(
+    question = BoundTerms(
         prior, failure_probability(settings.confidence) / (2 + settings.two_sided), anytime=True
     )
 

@@ -1,14 +1,13 @@
 """What a monitor says at one moment, and the band that it has traced."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from bayesbounds.certificate import Candidate
 from bayesbounds.core.arrays import Floats, Ints
-from bayesbounds.reports import monitoring as reports
-from bayesbounds.reports.layout import Displayed, Report
+from bayesbounds.display import Displayed
 from bayesbounds.sequential.streams import Settings
 from bayesbounds.storage import PathLike
 
@@ -45,8 +44,7 @@ class Snapshot(msgspec.Struct, Displayed, frozen=True, kw_only=True):
     finished_file: bool = False
     notes: tuple[str, ...] = ()
 
-    def report(self) -> Report:
-        return reports.describe(self)
+    reported_in = "monitoring"
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,9 +64,12 @@ class Band(Displayed):
     names: tuple[str, ...]
     final: Snapshot
 
-    def report(self) -> Report:
+    reported_in = "monitoring"
+
+    def report(self) -> Any:
         return self.final.report()
 
-    def plot(self, path: PathLike | None = None) -> "Figure":
+    def plot(self, path: PathLike | None = None) -> Figure:
         """Draw the band, and save it if a path is given."""
-        return reports.plot(self, path)
+        figure: Figure = self._reports().plot(self, path)
+        return figure

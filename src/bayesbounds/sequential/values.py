@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import as_floats, as_names
 from bayesbounds.errors import InputError
-from bayesbounds.tables.layout import score_layout
+from bayesbounds.tables.columns.layout import score_layout
 from bayesbounds.tables.opening import is_frame, open_table
 from bayesbounds.tables.table import Request
 from bayesbounds.wording import listed
 
-Names: TypeAlias = tuple[str, ...]
+type Names = tuple[str, ...]
 
 
 def as_rows(x: Any, expected: Names | None, flat_is_row: bool) -> tuple[Names, Floats]:

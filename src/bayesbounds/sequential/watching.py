@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from bayesbounds.bookmark import Recorder
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.scale import check_levels
 from bayesbounds.errors import InputError
 from bayesbounds.sequential.feeds import Feed, Source
 from bayesbounds.sequential.snapshot import Band, Snapshot
+from bayesbounds.storage.resuming import Recorder
 from bayesbounds.tables.table import Batch
 from bayesbounds.wording import counted
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 
+from bayesbounds.claims.methods import METHODS, Bounds, BoundTerms, Sample
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.rounding import EPSILON, round_down
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.clusters import power_sums
-from bayesbounds.inequalities.methods import METHODS, Bounds, Question, Sample
+from bayesbounds.inequalities.power_sums import power_sums
 from bayesbounds.sequential.decisions import Decisions, Log
 from bayesbounds.wording import applicable, counted, listed, quoted
 
-_Terms: TypeAlias = Callable[[Floats, Floats], Floats]
+type _Terms = Callable[[Floats, Floats], Floats]
 
 # By Markov's inequality, a weight above this many times n occurs in under 1 log in this many.
 _IMPLAUSIBLE = 1000
@@ -46,7 +45,7 @@ class WeightedRounds:
         )
         return np.asarray(sum(parts))
 
-    def bounds(self, terms: _Terms, question: Question) -> tuple[Floats, Bounds]:
+    def bounds(self, terms: _Terms, question: BoundTerms) -> tuple[Floats, Bounds]:
         """The mean of these non-negative terms for each policy, and lower bounds on its truth."""
         settings, top = self.log.settings, np.ones(len(self.log.names))
         if settings.method == "exact-tail":  # It is the same on any scale.
@@ -73,7 +72,7 @@ class WeightedRounds:
         sample = Sample(
             self.fold(lambda w, _: power_sums(w)), lambda f: self.fold(lambda w, _: f(w)), True
         )
-        least = METHODS["betting"](sample, Question(np.ones(len(total)), 1e-9, anytime=True)).each
+        least = METHODS["betting"](sample, BoundTerms(np.ones(len(total)), 1e-9, anytime=True)).each
         for at in np.flatnonzero(least > _MOST_MEAN_WEIGHT)[:1]:
             raise InputError(
                 f"{quoted(self.log.names[at])} cannot be a policy: its probabilities average "

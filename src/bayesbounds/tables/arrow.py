@@ -15,7 +15,7 @@ from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.errors import InputError
 from bayesbounds.tables.cells import Spelling
-from bayesbounds.tables.roles import TOTALS_LABEL
+from bayesbounds.tables.names import TOTALS_LABEL
 from bayesbounds.tables.table import Batch, Request
 from bayesbounds.tables.totals import FOOT_ROWS
 from bayesbounds.wording import quoted

@@ -66,7 +66,7 @@ class Spelling:
     doubted: str = ","
 
     @classmethod
-    def infer(cls, cells: Iterable[str], separator: str, stated: str | None) -> "Spelling":
+    def infer(cls, cells: Iterable[str], separator: str, stated: str | None) -> Spelling:
         """From the user's word, or else from the cells that only one mark can explain."""
         if stated is not None:
             return cls("," if stated == "comma" else ".", "")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesbounds.errors import InputError
-from bayesbounds.tables.arrays import array_table
+from bayesbounds.tables.formats.arrays import array_table
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Table
 
@@ -37,7 +37,7 @@ def open_tables(
         return [source]
     paths = [source] if is_path(source) else source
     if isinstance(paths, list | tuple) and paths and all(map(is_path, paths)):
-        from bayesbounds.tables.files import open_files
+        from bayesbounds.tables.formats.files import open_files
 
         return open_files(_expand([os.fspath(path) for path in paths]), options, live)
     if isinstance(source, list | tuple) and source and all(map(is_frame, source)):
@@ -47,7 +47,7 @@ def open_tables(
     if hasattr(source, "to_frame") and not hasattr(source, "columns"):
         source = source.to_frame()
     if is_frame(source) or isinstance(source, Mapping):
-        from bayesbounds.tables.columnar import FrameTable
+        from bayesbounds.tables.formats.columnar import FrameTable
 
         return [FrameTable.open(name, source, options)]
     return [array_table(name, source)]

@@ -29,7 +29,7 @@ class ReadOptions:
     filter: str | None = None
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> "ReadOptions":
+    def of(cls, options: dict[str, Any]) -> ReadOptions:
         """From the keywords that a function did not know itself."""
         for name in options.keys() - {field.name for field in fields(cls)}:
             raise InputError(f"There is no option {name!r} here.")

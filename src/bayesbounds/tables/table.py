@@ -4,21 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
-from bayesbounds.cluster import on_threads
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.checks import all_within
 from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
+from bayesbounds.parallel import on_threads
 from bayesbounds.tables.cells import is_missing, is_number, plain_name
 from bayesbounds.tables.totals import FOOT_ROWS, ends_in_summary
 from bayesbounds.wording import listed, quoted
-
-_Result = TypeVar("_Result")
 
 HEAD_CELLS, HEAD_ROWS = 50_000, 500
 _NUMERIC_SHARE = 0.2
@@ -73,7 +71,7 @@ class Batch:
         where = self.locate(int(self.origin[row]))
         return where if column is None else f"{where}, column {quoted(column)}"
 
-    def take(self, rows: Ints | slice) -> "Batch":
+    def take(self, rows: Ints | slice) -> Batch:
         """These rows alone."""
         text = {}
         for name, array in self.text.items():
@@ -124,7 +122,7 @@ class Batch:
         return True
 
 
-Piece: TypeAlias = Callable[[], Batch]
+type Piece = Callable[[], Batch]
 
 
 @dataclass
@@ -189,7 +187,7 @@ class Table(ABC):
         present = [cell for cell in cells if not is_missing(cell)]
         return sum(map(is_number, present)) >= _NUMERIC_SHARE * len(present)
 
-    def map(self, request: Request, work: Callable[[Batch], _Result]) -> Iterator[_Result]:
+    def map[Result](self, request: Request, work: Callable[[Batch], Result]) -> Iterator[Result]:
         """`work` on each batch, in order and on all cores."""
         if self.live:
             return (work(piece()) for piece in self.pieces(request))
@@ -232,9 +230,9 @@ class Table(ABC):
             found.setdefault(plain_name(column), []).append(column)
         return found
 
-    def _map_without_foot(
-        self, request: Request, work: Callable[[Batch], _Result]
-    ) -> Iterator[_Result]:
+    def _map_without_foot[Result](
+        self, request: Request, work: Callable[[Batch], Result]
+    ) -> Iterator[Result]:
         """Hold the last batch back, to leave out a row of sums or means, whatever its label."""
         held: list[Piece] = []
         tallies = np.zeros((2, len(request.numbers)))
@@ -245,7 +243,7 @@ class Table(ABC):
                 if len(held) > 1:
                     yield held.pop(0)
 
-        def tallied(piece: Piece) -> tuple[Floats, _Result]:
+        def tallied(piece: Piece) -> tuple[Floats, Result]:
             batch = piece()
             sums, counts = np.einsum("ij->j", batch.numbers), np.full(tallies.shape[1], len(batch))
             if np.isnan(sums).any():

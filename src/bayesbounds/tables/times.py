@@ -42,7 +42,7 @@ def read_times(batch: Batch, column: str, date_order: str | None) -> Floats:
     for index, cell in enumerate(cells):
         try:
             times[index] = read(cell)
-        except (ValueError, OverflowError, Warning, ArithmeticError):
+        except ValueError, OverflowError, Warning, ArithmeticError:
             times[index] = np.nan
     if not np.isfinite(times).all():
         raise fault(

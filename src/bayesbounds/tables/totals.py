@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bayesbounds.core.arrays import Floats
-from bayesbounds.tables.roles import is_total
+from bayesbounds.tables.names import is_total
 
 FOOT_ROWS = 12
 _NOTE = re.compile(r"(sources?|notes?|generated|exported)\b.*\s|[#*] ", re.IGNORECASE)

@@ -16,13 +16,12 @@ import pkgutil
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
-from typing import TypeAlias
 
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import one_of
 from bayesbounds.core.lemma import divergence
 
-Start: TypeAlias = tuple[dict[str, Floats], dict[str, float]]
+type Start = tuple[dict[str, Floats], dict[str, float]]
 
 RULES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
 

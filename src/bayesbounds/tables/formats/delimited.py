@@ -1,0 +1,163 @@
+"""CSV and TSV files: their separator, their header, and their blocks of whole rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+from bayesbounds.errors import InputError
+from bayesbounds.tables import limits
+from bayesbounds.tables.cells import Spelling, is_missing, is_name, is_number
+from bayesbounds.tables.formats.byte_sources import (
+    HEAD_BYTES,
+    STANDARD_INPUT,
+    LiveSource,
+    TextSource,
+)
+from bayesbounds.tables.formats.delimited_blocks import Block, Parser, count_lines, records_of
+from bayesbounds.tables.formats.header import column_names, find_header, unnamed
+from bayesbounds.tables.options import ReadOptions
+from bayesbounds.tables.table import HEAD_ROWS, Piece, Request, Table, head_of
+from bayesbounds.wording import quoted
+
+_SEPARATORS = [",", ";", "\t", "|"]
+_LEAST_BLOCK, _MOST_BLOCK, _BYTES_PER_COLUMN = 2**22, 2**25, 2048
+
+
+@dataclass(kw_only=True)
+class DelimitedTable(Table):
+    """A text file with a header. `names` has every column; `head` leaves out empty padding."""
+
+    text: TextSource
+    separator: str
+    spelling: Spelling
+    names: tuple[str, ...]
+    header_lines: int
+
+    hand_made = True
+
+    @classmethod
+    def open(cls, text: TextSource, options: ReadOptions) -> DelimitedTable:
+        live = isinstance(text.source, LiveSource)
+        start = b""
+        for block, _ in text.blocks(HEAD_BYTES * 4):
+            start += block
+            limits.check_row(text.name, len(start) // 8)
+            if len(start.strip().split(b"\n", 12)) > (1 if live else 11):
+                break
+        sample = text.decode(start)
+        separator = _separator(text.name, sample, options.separator)
+        records = list(islice(records_of(sample, separator), HEAD_ROWS + 100))
+        rows = [row for _, _, row in records]
+        limits.check_columns(text.name, max(map(len, rows), default=0))
+        first, *rest = [row for row in rows if row] or [[]]
+        below = (row[0] for row in rest)
+        if text.name == STANDARD_INPUT and len(first) == 1 and not is_name(first[0], below):
+            records.insert(0, (0, 0, ["value"]))  # Bare numbers from a pipe need no header.
+            rows.insert(0, ["value"])
+        at = find_header(text.name, rows)
+        names = column_names(text.name, rows[at])
+        body = [row for row in rows[at + 1 :] if any(map(str.strip, row))]
+        head = head_of(names, body)
+        spelling = Spelling.infer(
+            {cell for cells in head.values() for cell in cells}, separator, options.decimal
+        )
+        for place, name in enumerate(names):
+            if name == unnamed(place) and not any(map(str.strip, head[name])):
+                del head[name]
+        titled = any(cell.strip() for row in rows[:at] for cell in row)
+        table = cls(
+            text.name,
+            head,
+            [f"{text.name}: the header is row {at + 1}; what is above it was skipped."] * titled,
+            text=text,
+            separator=separator,
+            spelling=spelling,
+            names=names,
+            header_lines=records[at][1],
+        )
+        table.live = live
+        return table
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        if isinstance(self.text.source, LiveSource):
+            self.text.source.started = True
+        size = min(max(_LEAST_BLOCK, _BYTES_PER_COLUMN * len(self.names)), _MOST_BLOCK)
+        parser = Parser(self, request)
+        held, line, skip = None, self.header_lines, self.header_lines
+        for block, share in self.text.blocks(size, self._row_boundary):
+            if skip:
+                *above, block = block.split(b"\n", skip)
+                skip -= len(above)
+                if skip:
+                    continue
+            current = Block(block, line, share)
+            line += count_lines(block)
+            if self.live:
+                yield partial(parser.parse, current, is_last=True)
+            elif held is None or len(block) < HEAD_BYTES:
+                held = (
+                    current
+                    if held is None
+                    else Block(held.data + block, held.line, held.share + share)
+                )
+            else:
+                yield partial(parser.parse, held, is_last=False)
+                held = current
+        if held is not None:
+            yield partial(parser.parse, held, is_last=True)
+
+    @property
+    def quoted_cells(self) -> re.Pattern[bytes]:
+        """Matches a cell that starts with a quote. Its group is the closing quote, if any."""
+        return re.compile(
+            rb'"(?<![^\n%s]")(?:[^"]++|"")*+("?)' % re.escape(self.separator.encode())
+        )
+
+    def _row_boundary(self, block: bytes) -> int:
+        """The end of the last line that is not inside a quoted cell."""
+        end = block.rfind(b"\n") + 1
+        if b'"' not in block or block.count(b'"', 0, end) % 2 == 0:
+            return end
+        for cell in reversed(list(self.quoted_cells.finditer(block, 0, end))):
+            if not cell[1] or cell.start() < end <= cell.end():
+                end = block.rfind(b"\n", 0, cell.start()) + 1
+        return end
+
+
+def _separator(name: str, sample: str, stated: str | None) -> str:
+    if stated is None and (declared := re.match(r"sep=(.)\r?\n", sample)):
+        stated = declared[1]
+    if stated is not None:
+        separator = "\t" if stated in ("tab", "\\t") else stated
+        if (
+            len(separator.encode(errors="replace")) != 1
+            or not separator.isascii()
+            or separator in '"\r\n\0'
+        ):
+            raise InputError(f"--separator must be one plain character; got {quoted(stated)}.")
+        return separator
+    lines = [line[:600] for line in sample.replace("\0", "").splitlines()[:40] if line.strip()]
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    if len(present) == 1 and all(present[0] in line for line in lines):
+        return present[0]  # Nothing to choose between, and the detector is slow to import.
+    if present == [","] and _is_one_column_with_decimal_commas(lines):
+        return ";"
+    from clevercsv import Detector
+
+    dialect = Detector().detect("\n".join(lines), delimiters=_SEPARATORS)
+    if dialect is None:
+        raise InputError(f"Cannot tell what separates the cells of {name}. Pass --separator.")
+    return str(dialect.delimiter) or "\x1f"
+
+
+def _is_one_column_with_decimal_commas(lines: list[str]) -> bool:
+    """One name above numbers, which are not just pairs of 0 and 1 under a title."""
+    name, *cells = lines
+    return (
+        "," not in name
+        and is_name(name, cells)
+        and all(is_number(cell) or is_missing(cell) for cell in cells)
+        and any(re.search(r",(?![01]\s*$)", cell) for cell in cells)
+    )

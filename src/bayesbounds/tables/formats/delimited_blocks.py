@@ -1,0 +1,174 @@
+"""One block of a CSV or TSV file, parsed by pyarrow."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from bayesbounds.errors import InputError
+from bayesbounds.tables import limits
+from bayesbounds.tables.arrow import from_numpy, matches, to_batch
+from bayesbounds.tables.cells import is_name
+from bayesbounds.tables.formats.byte_sources import HEAD_BYTES
+from bayesbounds.tables.formats.header import unnamed
+from bayesbounds.tables.table import Batch, Request
+from bayesbounds.tables.totals import FOOT_ROWS, labelled_foot
+from bayesbounds.wording import quoted
+
+if TYPE_CHECKING:
+    from bayesbounds.tables.formats.delimited import DelimitedTable
+
+_NULLS = ["", "NA", "N/A", "NaN", "nan", "null", "NULL", "None"]
+
+
+@dataclass(frozen=True)
+class Block:
+    data: bytes
+    line: int
+    share: float
+
+
+class Parser:
+    """Parses blocks as plain numbers where it can, and otherwise a cell at a time."""
+
+    def __init__(self, table: DelimitedTable, request: Request) -> None:
+        self.table, self.request = table, request
+        wanted = list(dict.fromkeys(request.numbers + request.text))
+        as_text = dict.fromkeys(wanted, pa.string())
+        as_numbers = dict.fromkeys(request.numbers, pa.float64()) | dict.fromkeys(
+            request.text, pa.string()
+        )
+        convert = partial(pyarrow.csv.ConvertOptions, include_columns=wanted)
+        self.as_text = partial(convert, column_types=as_text)
+        self.as_numbers = convert(
+            column_types=as_numbers, null_values=_NULLS, decimal_point=table.spelling.mark
+        )
+        mark = re.escape(table.separator.encode())
+        filler = rb"[ \t]" if request.keep_empty else rb"[ \t%s]" % mark
+        empty = (
+            rb"(?:%s++|(?:\"\"%s)++\"\")" % (filler, mark) if not request.keep_empty else rb" ++"
+        )
+        self.empty_lines = re.compile(rb"(?m)^%s\r?$" % empty)
+
+    def parse(self, block: Block, is_last: bool) -> Batch:
+        table, totals = self.table, 0
+        if is_last:
+            block, totals = self._without_foot(block)
+        columns = None
+        if table.spelling.mark not in table.spelling.doubted:
+            columns = self._read(block.data, self.as_numbers)
+        if b'"' in block.data and (columns is None or columns.num_rows < count_lines(block.data)):
+            self._check_quotes(block)
+        origin = None
+        if columns is None or self._may_hold_empty_rows(columns):
+            cleaned = replace(block, data=self.empty_lines.sub(b"", block.data))
+            if columns is None or len(cleaned.data) < len(block.data):
+                block = cleaned
+                columns, origin = self._read_as_text(block)
+        if origin is None:
+            origin = np.arange(columns.num_rows)
+        locate = partial(self._locate, block)
+        return to_batch(columns, self.request, table.spelling, locate, origin, totals, block.share)
+
+    def _read(self, data: bytes, convert: Any) -> Any:
+        reading = pyarrow.csv.ReadOptions(
+            column_names=self.table.names, use_threads=False, block_size=len(data) + 2
+        )
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=self.table.separator, newlines_in_values=b'"' in data
+        )
+        try:
+            parsed = pyarrow.csv.read_csv(pa.py_buffer(data or b"\n"), reading, parsing, convert)
+        except pa.ArrowInvalid:
+            return None
+        batches = parsed.to_batches()
+        if len(batches) == 1:
+            return batches[0]
+        arrays = [column.combine_chunks() for column in parsed.columns]
+        return pa.RecordBatch.from_arrays(arrays, schema=parsed.schema)
+
+    def _may_hold_empty_rows(self, columns: Any) -> bool:
+        return all(
+            name in self.request.text or columns[name].null_count for name in self.request.numbers
+        )
+
+    def _check_quotes(self, block: Block) -> None:
+        """A quote that was never meant to open a cell would swallow the rows after it."""
+        endings = (b"", b"\n", b"\n", b" ", self.table.separator.encode())
+        for cell in self.table.quoted_cells.finditer(block.data):
+            closed = cell[1] and block.data[cell.end() : cell.end() + 1] in endings
+            if not closed and b"\n" in cell[0].rstrip():
+                row = block.line + block.data.count(b"\n", 0, cell.start()) + 1
+                raise InputError(
+                    f"{self.table.name}, row {row}: a cell starts with a quote that is not closed "
+                    'properly. Remove it, or quote the whole cell and double the quote: """text".'
+                )
+
+    def _read_as_text(self, block: Block) -> tuple[Any, Any]:
+        """The block's cells as text, without the header where a file was pasted after another."""
+        columns = self._read(block.data, self.as_text())
+        if columns is None:
+            raise self._fault(block)
+        named = any(is_name(name, self.table.head.get(name, ())) for name in columns.schema.names)
+        is_header = np.full(columns.num_rows, named)
+        for name in columns.schema.names:
+            if not is_header.any():
+                break
+            spelled = "" if name == unnamed(self.table.names.index(name)) else name
+            literal = spelled.replace("\\E", "\\E\\\\E\\Q")
+            is_header &= matches(columns[name], f"^[\\s\ufeff]*\\Q{literal}\\E\\s*$")
+        origin = np.flatnonzero(~is_header)
+        return columns.take(from_numpy(origin)) if is_header.any() else columns, origin
+
+    def _without_foot(self, block: Block) -> tuple[Block, int]:
+        body, *lines = (b"\n" + block.data.rstrip(b"\r\n")).rsplit(b"\n", FOOT_ROWS)
+        separator = self.table.separator
+        starts = (line[:4096].decode(errors="ignore") for line in lines)
+        rows = [next(records_of(start, separator), (0, 0, []))[2] for start in starts]
+        head = {name: self.table.head.get(name, []) for name in self.table.names}
+        if not (foot := labelled_foot(rows, head)):
+            return block, 0
+        return replace(block, data=b"\n".join([body, *lines[: foot[-1]]])[1:]), len(foot)
+
+    def _rows(self, block: Block) -> Iterator[tuple[str, list[str]]]:
+        for first, _, row in records_of(self.table.text.decode(block.data), self.table.separator):
+            if row:
+                yield f"{self.table.name}, row {block.line + first}", row
+
+    def _locate(self, block: Block, index: int) -> str:
+        return next(islice(self._rows(block), index, None), (self.table.name, []))[0]
+
+    def _fault(self, block: Block) -> InputError:
+        width = len(self.table.names)
+        for place, row in self._rows(block):
+            if len(row) != width:
+                return InputError(
+                    f"{place} is ragged: it has {len(row)} cells where the header has {width}, "
+                    f"starting {quoted(row[0])}. Correct or delete the row; if the separator is "
+                    f"not {self.table.separator!r}, pass --separator."
+                )
+        return InputError(f"{self.table.name} is not valid CSV after row {block.line}.")
+
+
+def count_lines(data: bytes) -> int:
+    """The number of line ends, many times faster than `bytes.count` finds it."""
+    letters = np.frombuffer(data, np.uint8)
+    parts = (letters[start : start + HEAD_BYTES] for start in range(0, len(data), HEAD_BYTES))
+    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
+
+
+def records_of(text: str, separator: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row with its first and last line numbers."""
+    csv.field_size_limit(max(csv.field_size_limit(), 8 * limits.MOST_ROW_BYTES))
+    reader, line = csv.reader(io.StringIO(text, newline=""), delimiter=separator), 0
+    for row in reader:
+        yield line + 1, reader.line_num, row
+        line = reader.line_num
