@@ -1,10 +1,13 @@
 """Tell a file's format from its contents, and open it."""
 
 import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables.formats.byte_sources import ByteSource, LiveSource, TextSource, damaged
+from bayesbounds.tables.formats.folders import find_files, with_keys
 from bayesbounds.tables.formats.logs.runs import Run, runs_table
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Table
@@ -15,25 +18,40 @@ class _NoTableError(InputError):
     """A JSON document that holds something else, as many do in a folder of logs."""
 
 
-def open_files(paths: dict[str, bool], options: ReadOptions, live: bool) -> list[Table]:
-    """Open each path. One that was found in a folder (True) may turn out to hold no table."""
-    tables, runs, skipped = [], [], []
-    for path, in_folder in paths.items():
+def open_files(
+    paths: Sequence[str],
+    options: ReadOptions,
+    live: bool,
+    progress: Callable[[float], None] | None,
+) -> list[Table]:
+    """Open files and folders. A file that was found in a folder may turn out to hold no table."""
+    files = find_files(paths)
+    tables: list[Table] = []
+    runs: list[Run] = []
+    skipped = []
+    for file in files:
         try:
-            opened = _open(ByteSource.open(path, live), options)
+            opened = _open(ByteSource.open(file.path, live), options)
         except _NoTableError:
-            if not in_folder and (len(paths) == 1 or "results_" not in path):
+            is_companion = "results_" in file.path
+            if not file.in_folder and (len(files) == 1 or not is_companion):
                 raise
-            skipped += [path] * ("results_" not in path)
+            if not is_companion:
+                skipped.append(file.path)
+            continue
+        if isinstance(opened, Table):
+            options.check_one_metric(opened.name)
+            tables.append(with_keys(opened, file.keys))
         else:
-            tables += [opened] if isinstance(opened, Table) else []
-            runs += opened if isinstance(opened, list) else []
+            runs += [replace(run, given=file.given) for run in opened]
+            if progress is not None:
+                progress(1 / len(files))
     if runs:
         tables.append(runs_table(runs, options))
     if not tables:
         raise InputError(
-            f"No table or log is among: {listed(paths)}. For lm-evaluation-harness, run it with "
-            "--log_samples."
+            f"No table or log is among: {listed(file.path for file in files)}. For "
+            "lm-evaluation-harness, run it with --log_samples."
         )
     if skipped:
         tables[0].notes.append(f"Not tables, so skipped: {listed(skipped)}.")

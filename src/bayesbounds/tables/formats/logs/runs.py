@@ -33,6 +33,7 @@ class Run:
     higher_is_better: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     default_metric: str | None = None
+    given: str = ""
 
 
 def choose(what: str, choices: Collection[str], wanted: str | None, source: str) -> str:
@@ -49,14 +50,16 @@ def choose(what: str, choices: Collection[str], wanted: str | None, source: str)
 
 def runs_table(runs: Sequence[Run], options: ReadOptions) -> Table:
     """The runs as rows of example, model, task, epoch and score."""
-    from bayesbounds.tables.formats.records import RowsTable
+    from bayesbounds.tables.formats.logs.table import LogTable
 
     name = runs[0].source + (f" and {len(runs) - 1} more" if len(runs) > 1 else "")
     metrics = {metric for run in runs for row in run.rows for metric in row.scores}
-    metric = choose("metric", metrics, options.metric or runs[0].default_metric, name)
+    metric = choose("metric", metrics, options.single_metric or runs[0].default_metric, name)
     _check_same_examples(runs)
     rows, places = [], []
+    by_path: dict[str, dict[str, None]] = {}
     for run, candidate in zip(runs, _candidate_names(runs), strict=True):
+        by_path.setdefault(run.given, {})[candidate] = None
         if not any(metric in row.scores for row in run.rows) and any(r.scores for r in run.rows):
             raise InputError(f"{run.source} has no metric {quoted(metric)}. Leave that file out.")
         for row in run.rows:
@@ -70,7 +73,9 @@ def runs_table(runs: Sequence[Run], options: ReadOptions) -> Table:
             places.append(f"{run.source}, example {quoted(row.example)}")
     described = ["example", "model", "task", "epoch"]
     column = f"{metric} score" if metric.casefold() in described else metric
-    table = RowsTable.of(name, [*described, column], rows, places)
+    table = LogTable.of(name, [*described, column], rows, places)
+    assert isinstance(table, LogTable)
+    table.candidates_by_path = {path: tuple(names) for path, names in by_path.items()}
     table.notes += dict.fromkeys(note for run in runs for note in run.notes)
     directions = {
         run.higher_is_better.get(metric) is False
