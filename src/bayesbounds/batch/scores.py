@@ -78,6 +78,7 @@ def certify(
     two_sided: bool = False,
     against_all: bool = False,
     variance_bound: float | None = None,
+    column: str | Sequence[str] | None = None,
     id: str | Sequence[str] | None = None,
     model: str | None = None,
     group: str | None = None,
@@ -109,6 +110,7 @@ def certify(
         two_sided: Bound the optimistic side too.
         against_all: Pay for every pair, and bound the winner's lead over each other candidate.
         variance_bound: For "pac-bayes-bernstein", a sure bound on one score's (or lead's) variance.
+        column: The candidates' columns, whatever they are called.
         id: The column or columns that name an example.
         model: The column that names each row's candidate.
         group: A column whose values each make one observation.
@@ -139,6 +141,7 @@ def certify(
         two_sided=bool(two_sided),
         against_all=bool(against_all),
         variance_bound=variance_bound,
+        column=as_names(column),
         id=as_names(id),
         model=None if model is None else str(model),
         group=None if group is None else str(group),

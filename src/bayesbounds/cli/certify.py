@@ -27,6 +27,7 @@ def certify(
     by: str | None = None,
     exclude: list[str] | None = None,
     tried: int | None = None,
+    column: o.Column = None,
     id: o.Id = None,
     model: o.Model = None,
     group: o.GroupColumn = None,
@@ -37,6 +38,7 @@ def certify(
     at_least: o.AtLeast = None,
     at_most: o.AtMost = None,
     json: o.Json = False,
+    markdown: o.Markdown = False,
     output: o.Output = None,
     plot: o.Plot = None,
     scheduler: o.Scheduler = None,
@@ -77,6 +79,7 @@ def certify(
             by=by,
             exclude=exclude,
             tried=tried,
+            column=column,
             id=id,
             model=model,
             group=group,
@@ -90,4 +93,4 @@ def certify(
         )
     if plot is not None:
         result.plot(plot)
-    return conclude(result, json, output, at_least, at_most)
+    return conclude(result, json, output, at_least, at_most, markdown)

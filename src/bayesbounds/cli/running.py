@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesbounds.cli.options import DONE, NOT_MET
+from bayesbounds.cli.outputs import is_markdown
 
 _PATIENCE = 0.3
 
@@ -39,29 +40,48 @@ def progress_bar() -> Iterator[Callable[[float], None] | None]:
         yield advance if sys.stderr.isatty() else None
 
 
-def show(result: object, as_json: bool) -> None:
+def show(result: Any, as_json: bool, markdown: bool = False) -> None:
+    from bayesbounds.reports.markdown import comment
     from bayesbounds.storage import to_json
 
-    print(to_json(result) if as_json else result)
+    print(to_json(result) if as_json else comment(result) if markdown else result)
+
+
+def deliver(result: Any, as_json: bool, output: Path | None, markdown: bool = False) -> None:
+    """Save and print a certificate, with its gate. A path that ends in .md gets Markdown."""
+    from bayesbounds.reports.layout import as_text
+    from bayesbounds.reports.markdown import comment
+    from bayesbounds.reports.reading import gate_words
+    from bayesbounds.storage import replacing
+
+    if output is not None and is_markdown(output):
+        with replacing(output) as draft:
+            draft.write_text(comment(result) + "\n", encoding="utf-8")
+    elif output is not None:
+        result.save(output)
+    show(result, as_json, markdown)
+    if result.gate is not None and not markdown:
+        line = as_text([gate_words(result.gate)])
+        print("\n" + line, file=sys.stderr if as_json else sys.stdout)
 
 
 def conclude(
-    result: Any, as_json: bool, output: Path | None, at_least: float | None, at_most: float | None
+    result: Any,
+    as_json: bool,
+    output: Path | None,
+    at_least: float | str | None,
+    at_most: float | str | None,
+    markdown: bool = False,
 ) -> int:
-    """Judge, save and print a certificate, and return the exit status that its gate gives it."""
+    """Judge and `deliver` a certificate, and return the exit status that its gate gives it."""
     from msgspec.structs import replace
 
     from bayesbounds.claims.gates import judge
+    from bayesbounds.claims.levels import gate_levels
     from bayesbounds.core.scale import check_levels
-    from bayesbounds.reports.layout import as_text
-    from bayesbounds.reports.reading import gate_words
 
-    check_levels(at_least, at_most, result.settings.bound_scale)
-    gate = judge(result.claim, result.lower, result.upper, at_least, at_most)
-    result = replace(result, gate=gate)
-    if output is not None:
-        result.save(output)
-    show(result, as_json)
-    if gate is not None:
-        print("\n" + as_text([gate_words(gate)]), file=sys.stderr if as_json else sys.stdout)
+    levels = gate_levels(at_least, at_most, result.settings.scale)
+    check_levels(*levels, result.settings.bound_scale)
+    gate = judge(result.claim, result.lower, result.upper, *levels)
+    deliver(replace(result, gate=gate), as_json, output, markdown)
     return DONE if gate is None or gate.met else NOT_MET

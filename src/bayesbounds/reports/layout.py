@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+# It opens every Markdown report, so that a later run, or a bot, can find the one to replace.
+MARKDOWN_MARK = "<!-- bayesbounds -->"
 # Control characters and direction overrides, which could redraw a terminal.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -24,7 +26,7 @@ type Report = list[Paragraph | Grid]
 
 def more_rows(count: int) -> Paragraph:
     """What follows a table that was cut short."""
-    return [f"  … and {count:,} more; --json lists all."] * (count > 0)
+    return [f"  … and {count:,} more; --json lists all."] if count > 0 else []
 
 
 def printable(text: str) -> str:

@@ -31,8 +31,8 @@ def describe(result: ScoreCertificate) -> Report:
         extra["missing"] = {name: f"{count:,}" for name, count in result.missing.items()}
     title = "candidate" if settings.baseline is None else f"lead over {settings.baseline}"
     return [
-        [read, *result.notes],
         _answer(result, words),
+        [read, *result.notes],
         *words.table(title, result.candidates, extra),
         *_pairs(result, words),
         *_slices(result, words),
