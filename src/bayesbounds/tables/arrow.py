@@ -5,7 +5,9 @@ reading most files. These go through buffers.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +16,14 @@ import pyarrow.compute as pc
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.errors import InputError
-from bayesbounds.tables.cells import Spelling
+from bayesbounds.tables.cells import Spelling, as_text
 from bayesbounds.tables.names import TOTALS_LABEL
 from bayesbounds.tables.table import Batch, Request
 from bayesbounds.tables.totals import FOOT_ROWS
 from bayesbounds.wording import quoted
 
 _FLOAT = pa.float64()
+_BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _LENGTH_KEY = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -34,7 +37,7 @@ def to_batch(
     progress: float = 0.0,
 ) -> Batch:
     """The requested columns of an Arrow record batch, checked and converted."""
-    text = {name: _text(columns[name], name, locate) for name in request.text}
+    text = {name: _text(columns[name]) for name in request.text}
     if request.label is not None:
         is_total = _totals_rows(text[request.label])
         if is_total.any():
@@ -49,6 +52,27 @@ def to_batch(
 def from_numpy(values: Ints | Floats) -> Any:
     buffer = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def is_numeric(kind: Any) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+
+def is_opaque(kind: Any) -> bool:
+    """Whether a type holds lists or bytes. Sixteen bytes are a UUID."""
+    kind = getattr(kind, "storage_type", kind)
+    return bool(pa.types.is_nested(kind) or kind in _BYTES)
+
+
+def python_values(array: Any) -> list[Any]:
+    """An array's values, such that `as_text` gives the cells of a CSV file."""
+    if array.type in (pa.float16(), pa.float32()):  # Or 0.1 would become 0.10000000149.
+        array = array.cast(pa.float32()).cast(pa.string()).cast(_FLOAT)
+    try:
+        values = array.to_pylist()
+    except ValueError, OverflowError:  # Python's times have no nanoseconds, and end at 9999.
+        values = array.cast(pa.string()).to_pylist()
+    return [_readable(value) if isinstance(value, bytes) else value for value in values]
 
 
 def matches(text: Any, pattern: str) -> Flags:
@@ -113,13 +137,20 @@ def _to_numpy(array: Any) -> Any:
     return values[array.offset :]
 
 
-def _text(array: Any, name: str, locate: Callable[[int], str]) -> Any:
+def _readable(value: bytes) -> str:
     try:
-        strings = array.cast(pa.string())
-    except pa.ArrowException:
-        raise InputError(
-            f"{locate(0)}, column {quoted(name)}: {array.type} cannot be read as text or numbers."
-        ) from None
+        return value.decode()
+    except UnicodeDecodeError:
+        return str(UUID(bytes=value)) if len(value) == 16 else value.hex()
+
+
+def _text(array: Any) -> Any:
+    strings = None
+    if array.type != pa.uuid():
+        with suppress(pa.ArrowException):
+            strings = array.cast(pa.string())
+    if strings is None:
+        strings = pa.array(map(as_text, python_values(array)), pa.string())
     return pc.utf8_trim_whitespace(strings.fill_null("") if strings.null_count else strings)
 
 
@@ -141,14 +172,13 @@ def _numbers(
 def _as_floats(
     array: Any, name: str, request: Request, spelling: Spelling, locate: Callable[[int], str]
 ) -> Any:
-    kinds = pa.types
-    if any(test(array.type) for test in (kinds.is_floating, kinds.is_integer, kinds.is_boolean)):
+    if is_numeric(array.type) or pa.types.is_boolean(array.type):
         return array.cast(_FLOAT, safe=False)
-    cells, rows = categories(_text(array, name, locate))
+    cells, rows = categories(_text(array))
     values = np.empty(len(cells))
     for index, cell in enumerate(cells):
         try:
-            values[index] = spelling.number(cell, request.percent_of)
+            values[index] = spelling.number(cell, request.percent_in(name))
         except InputError as error:
             row = int(np.argmax(rows == index))
             raise InputError(f"{locate(row)}, column {quoted(name)}: {error}") from None

@@ -15,10 +15,12 @@ from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.parallel import on_threads
 from bayesbounds.tables.cells import is_missing, is_number, plain_name
+from bayesbounds.tables.head import HEAD_ROWS as HEAD_ROWS
+from bayesbounds.tables.head import head_of as head_of
+from bayesbounds.tables.head import head_size as head_size
 from bayesbounds.tables.totals import FOOT_ROWS, ends_in_summary
 from bayesbounds.wording import listed, quoted
 
-HEAD_CELLS, HEAD_ROWS = 50_000, 500
 _NUMERIC_SHARE = 0.2
 
 
@@ -31,14 +33,20 @@ class Request:
         text: Columns to read as trimmed text.
         label: A text column in which Total, Mean and so on mark a row that is no example.
         keep_empty: Keep rows of empty cells. A blank line is never a row.
-        percent_of: What 100% is worth: 1 or 100.
+        percent_of: What 100% is worth, 1 or 100: in all columns, or by column with 1 for the rest.
     """
 
     numbers: tuple[str, ...]
     text: tuple[str, ...] = ()
     label: str | None = None
     keep_empty: bool = False
-    percent_of: float = 1
+    percent_of: float | Mapping[str, float] = 1
+
+    def percent_in(self, column: str) -> float:
+        """What 100% is worth in this column."""
+        if isinstance(self.percent_of, Mapping):
+            return self.percent_of.get(column, 1)
+        return self.percent_of
 
 
 @dataclass(frozen=True)
@@ -131,19 +139,27 @@ class Table(ABC):
 
     Attributes:
         name: What to call the source in messages.
-        head: The first cells of each column, as text.
+        head: The first cells of each column as text, the same in every format: see `Head`.
         notes: What was done to read it.
         lower_is_better: The direction, if the source states one.
         is_run: Whether the source's format holds one run to a file.
         score_column: The column of scores, if the source states it.
+        stated: The columns to which the source itself gives a role, by the option's keyword.
+        metric_name: What the scores measure, if the source states it.
+        numeric: Columns that are stored as numbers, so that nothing need look at their cells.
+        opaque: Columns of lists or bytes. They hold no scores, and are slow to read as text.
     """
 
     name: str
-    head: dict[str, list[str]]
+    head: Mapping[str, list[str]]
     notes: list[str] = field(default_factory=list)
     lower_is_better: bool | None = None
     is_run: bool = False
     score_column: str | None = None
+    stated: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    metric_name: str | None = None
+    numeric: frozenset[str] = frozenset()
+    opaque: frozenset[str] = frozenset()
 
     hand_made = False
     live = False
@@ -181,6 +197,8 @@ class Table(ABC):
 
     def holds_numbers(self, column: str) -> bool:
         """Whether enough of the first cells are numbers that text among them is a fault."""
+        if column in self.numeric or column in self.opaque:
+            return column in self.numeric
         cells = self.head[column]
         if cells and is_number(cells[0]) and (len(cells) < 5 or is_number(cells[-1])):
             return True
@@ -260,14 +278,3 @@ class Table(ABC):
             if ends_in_summary(last.numbers, labels, *tallies):
                 last = replace(last.take(slice(-1)), totals=last.totals + 1)
             yield work(last)
-
-
-def head_size(columns: int) -> int:
-    """How many rows to look at when judging what columns hold."""
-    return max(8, min(HEAD_ROWS, HEAD_CELLS // max(columns, 1)))
-
-
-def head_of(names: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[str, list[str]]:
-    """The first cells of each column, from rows of text."""
-    sample = [row for row in rows[: head_size(len(names))] if len(row) == len(names)]
-    return {name: [row[place] for row in sample] for place, name in enumerate(names)}

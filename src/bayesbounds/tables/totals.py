@@ -12,12 +12,14 @@ FOOT_ROWS = 12
 _NOTE = re.compile(r"(sources?|notes?|generated|exported)\b.*\s|[#*] ", re.IGNORECASE)
 
 
-def labelled_foot(rows: Sequence[Sequence[str]], head: Mapping[str, Sequence[str]]) -> list[int]:
+def labelled_foot(
+    rows: Sequence[Sequence[str]], names: Sequence[str], head: Mapping[str, Sequence[str]]
+) -> list[int]:
     """Which of these last rows form a closing run of totals and footnotes.
 
     A label that its column holds more than once is a value, such as a series named Total.
     """
-    found, samples = [], list(head.values())
+    found = []
     for index in reversed(range(len(rows))):
         place = next((place for place, cell in enumerate(rows[index]) if cell.strip()), None)
         if place is None:
@@ -26,11 +28,13 @@ def labelled_foot(rows: Sequence[Sequence[str]], head: Mapping[str, Sequence[str
         if (
             _NOTE.match(label)
             and not any(map(str.strip, rows[index][place + 1 :]))
-            and len(samples) > 1
+            and len(names) > 1
         ):
             found.append(index)
             continue
-        if place >= len(samples) or not is_total(label) or samples[place].count(label) > 1:
+        if place >= len(names) or not is_total(label):
+            break
+        if head.get(names[place], ()).count(label.strip()) > 1:
             break
         if sum(row[place : place + 1] == [label] for row in rows) > 1:
             break

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesbounds.core.checks import as_floats
 from bayesbounds.errors import InputError
+from bayesbounds.tables.head import Head, head_size
 from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.table import Batch, Piece, Request, Table
 
@@ -64,7 +65,14 @@ def array_table(name: str, source: Any) -> Table:
         raise InputError(f"{name} must be real numbers; got {values.dtype}.")
     if type(values) is not np.ndarray:
         values = as_floats(name, values)
-    return ArrayTable(name, {column: [] for column in header}, values=np.asarray(values))
+    values = np.asarray(values)
+    start = partial(_column, values[: head_size(len(header))])
+    head = Head({column: place for place, column in enumerate(header)}, start)
+    return ArrayTable(name, head, numeric=frozenset(header), values=values)
+
+
+def _column(values: Any, place: int) -> Any:
+    return values[:, place].tolist()
 
 
 def _rows(name: str, header: Any, rows: Any) -> Table:

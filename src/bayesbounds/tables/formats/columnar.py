@@ -1,6 +1,6 @@
 """Parquet files and data frames."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -8,25 +8,29 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bayesbounds.errors import InputError
-from bayesbounds.tables.arrow import to_batch
-from bayesbounds.tables.cells import Spelling, as_text
+from bayesbounds.tables import limits
+from bayesbounds.tables.arrow import is_numeric, is_opaque, python_values, to_batch
+from bayesbounds.tables.cells import Spelling
 from bayesbounds.tables.formats.byte_sources import ByteSource, damaged
+from bayesbounds.tables.formats.frames import PANDAS_INDEX, as_arrow
 from bayesbounds.tables.formats.header import column_names
-from bayesbounds.tables.names import is_descriptive
+from bayesbounds.tables.head import Head, head_size
 from bayesbounds.tables.options import ReadOptions
-from bayesbounds.tables.table import Batch, Piece, Request, Table, head_size
+from bayesbounds.tables.table import Batch, Piece, Request, Table
 
 _CELLS, _LEAST_ROWS = 2**20, 512
-_PANDAS_INDEX = "__index_level_0__"
+_COLUMNS_AT_ONCE = 256
+
+type Route = tuple[str, ...]  # A stored column's name, and then the fields that lead into it.
 
 
 @dataclass(kw_only=True)
 class _ColumnarTable(Table):
-    """Typed columns. `stored` maps each name to the source's own spelling of it."""
+    """Typed columns. A struct gives a column for each field, such as "scores.a"."""
 
-    stored: dict[str, str]
+    routes: dict[str, Route]
     spelling: Spelling
     length: int
     first_row: int
@@ -39,8 +43,12 @@ class _ColumnarTable(Table):
 
     def _batch(self, request: Request, columns: Any, start: int) -> Batch:
         wanted = _wanted(request)
-        if wanted != columns.schema.names:
-            columns = columns.select([self.stored[name] for name in wanted]).rename_columns(wanted)
+        if wanted and wanted != columns.schema.names:
+            routes = [self.routes[name] for name in wanted]
+            if max(map(len, routes)) == 1:
+                columns = columns.select([stored for (stored,) in routes]).rename_columns(wanted)
+            else:
+                columns = pa.record_batch([_follow(columns, route) for route in routes], wanted)
         return to_batch(
             columns,
             request,
@@ -59,19 +67,14 @@ class ParquetTable(_ColumnarTable):
     def open(cls, source: ByteSource, options: ReadOptions) -> ParquetTable:
         with damaged(source.name, "Parquet file"):
             file = _parquet(source.path)
-            schema = file.schema_arrow
-            names = [
-                name
-                for name, kind in zip(schema.names, schema.types, strict=True)
-                if _needs_a_look(name, kind)
-            ]
-            start = next(file.iter_batches(head_size(len(names)), columns=names), None)
-            head, fields = _describe(source.name, schema, start, options)
-            length = file.metadata.num_rows
-        return cls(source.name, head, **fields, length=length, first_row=1, path=source.path)
+            columns = _columns_of(source.name, file.schema_arrow)
+        start = _ParquetStart(source.name, source.path, file.metadata, columns)
+        fields = _describe(columns, start.values, options)
+        length = file.metadata.num_rows
+        return cls(source.name, **fields, length=length, first_row=1, path=source.path)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
-        columns = [self.stored[name] for name in _wanted(request)]
+        columns = list(dict.fromkeys(self.routes[name][0] for name in _wanted(request)))
         with damaged(self.name, "Parquet file"):
             batches = _parquet(self.path).iter_batches(_batch_rows(request), columns=columns)
             yield from self._pieces(request, batches)
@@ -84,20 +87,56 @@ class FrameTable(_ColumnarTable):
 
     @classmethod
     def open(cls, name: str, source: Any, options: ReadOptions) -> FrameTable:
-        frame = _as_arrow(name, source)
-        start = frame.slice(0, head_size(frame.num_columns))
-        head, fields = _describe(name, frame.schema, start, options)
-        return cls(name, head, **fields, length=frame.num_rows, first_row=0, frame=frame)
+        frame = as_arrow(name, source)
+        columns = _columns_of(name, frame.schema)
+        fields = _describe(columns, partial(_first_values, frame, head_size(len(columns))), options)
+        return cls(name, **fields, length=frame.num_rows, first_row=0, frame=frame)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         return self._pieces(request, iter(self.frame.to_batches(_batch_rows(request))))
 
 
-def _parquet(path: Path) -> Any:
+class _ParquetStart:
+    """A Parquet file's first rows. A column is read on demand, with its neighbours of its kind."""
+
+    def __init__(
+        self, name: str, path: Path, metadata: Any, columns: dict[str, tuple[Route, Any]]
+    ) -> None:
+        self.name, self.path, self.metadata = name, path, metadata
+        self.rows = head_size(len(columns))
+        groups: dict[object, list[str]] = {}
+        self.group_of: dict[str, list[str]] = {}
+        for place, (route, kind) in enumerate(columns.values()):
+            key = route if is_opaque(kind) else (is_numeric(kind), place // _COLUMNS_AT_ONCE)
+            if route[0] not in self.group_of:
+                self.group_of[route[0]] = groups.setdefault(key, [])
+                groups[key].append(route[0])
+        self.loaded: dict[str, Any] = {}
+
+    def values(self, route: Route) -> list[Any]:
+        if route[0] not in self.loaded:
+            group = self.group_of[route[0]]
+            self.loaded |= dict.fromkeys(group, self._read(group))
+        start = self.loaded[route[0]]
+        return [] if start is None else _first_values(start, self.rows, route)
+
+    def _read(self, columns: list[str]) -> Any:
+        batches = []
+        with damaged(self.name, "Parquet file"):
+            for batch in _parquet(self.path, self.metadata).iter_batches(
+                self.rows, columns=columns
+            ):
+                batches.append(batch)
+                if sum(map(len, batches)) >= self.rows:
+                    break
+        return pa.Table.from_batches(batches) if batches else None
+
+
+def _parquet(path: Path, metadata: Any = None) -> Any:
     from pyarrow.parquet import ParquetFile
 
     # Without a buffer a whole row group is loaded, which may be the whole file.
-    return ParquetFile(path, buffer_size=2**16, pre_buffer=False)
+    return ParquetFile(path, metadata=metadata, buffer_size=2**16, pre_buffer=False)
 
 
 def _wanted(request: Request) -> list[str]:
@@ -108,84 +147,52 @@ def _batch_rows(request: Request) -> int:
     return max(_LEAST_ROWS, _CELLS // max(len(request.numbers), 8))
 
 
-def _is_numeric(kind: Any) -> bool:
-    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+def _follow(columns: Any, route: Route) -> Any:
+    array = columns[route[0]]
+    for name in route[1:]:
+        array = pc.struct_field(array, [array.type.get_field_index(name)])
+    return array
 
 
-def _needs_a_look(name: str, kind: Any) -> bool:
-    """Whether a column's role depends on its first values, and not on its type alone."""
-    return not _is_numeric(kind) or is_descriptive(name)
+def _first_values(columns: Any, rows: int, route: Route) -> list[Any]:
+    return python_values(_follow(columns, route)[:rows])
+
+
+def _leaves(name: str, fields: Iterable[Any], above: Route = ()) -> Iterator[tuple[Route, Any]]:
+    if len(above) >= limits.MOST_NESTING:
+        raise limits.too_deep(name)
+    for each in fields:
+        route, kind = (*above, each.name), each.type
+        if pa.types.is_struct(kind):
+            yield from _leaves(name, kind, route)
+        else:
+            yield route, kind
+
+
+def _columns_of(name: str, schema: Any) -> dict[str, tuple[Route, Any]]:
+    """Each column's name, with where it is stored and its type."""
+    index = (PANDAS_INDEX.format(0),)
+    # Row labels left over from filtering or joining frames are no ids.
+    leaves = [leaf for leaf in _leaves(name, schema) if leaf[0] != index or not is_numeric(leaf[1])]
+    names = column_names(name, ["(index)" if r == index else ".".join(r) for r, _ in leaves])
+    return dict(zip(names, leaves, strict=True))
 
 
 def _describe(
-    name: str, schema: Any, start: Any, options: ReadOptions
-) -> tuple[dict[str, list[str]], dict[str, Any]]:
-    """The head of each column that its type does not settle, and how to find the columns."""
-    head, stored = {}, {}
-    names = column_names(name, ["" if n == _PANDAS_INDEX else n for n in schema.names])
-    for column, own, kind in zip(names, schema.names, schema.types, strict=True):
-        if own == _PANDAS_INDEX:
-            if _is_numeric(kind):
-                continue  # Row labels left over from filtering or joining frames are no ids.
-            column = "(index)"
-        stored[column] = own
-        typed = start is None or not _needs_a_look(own, kind)
-        head[column] = [] if typed else [as_text(value) for value in start[own].to_pylist()]
-    cells = {cell for sample in head.values() for cell in sample}
-    return head, {"stored": stored, "spelling": Spelling.infer(cells, ",", options.decimal)}
-
-
-def _as_arrow(name: str, source: Any) -> Any:
-    if isinstance(source, Mapping):
-        return _from_columns(name, _aligned(name, source))
-    import narwhals
-
-    if narwhals.dependencies.is_pandas_dataframe(source):
-        return _from_columns(name, [*source.items(), *_index_columns(source)])
-    try:
-        frame = narwhals.from_native(source)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Cannot read {name} as a table: {error}") from None
-    return frame.lazy().collect().to_arrow()
-
-
-def _aligned(name: str, source: Mapping[Any, Any]) -> list[tuple[object, Any]]:
-    """Columns that have keys of their own, as dicts and pandas series do, are joined by key."""
-    if not source or not all(hasattr(column, "items") for column in source.values()):
-        return list(source.items())
-    first, *others = (list(column.keys()) for column in source.values())
-    if all(keys == first for keys in others) and not any(
-        isinstance(c, Mapping) for c in source.values()
-    ):
-        return list(source.items())
-    by_key = {label: dict(column.items()) for label, column in source.items()}
-    if any(len(by_key[label]) < len(column) for label, column in source.items()):
-        raise InputError(f"The columns of {name} have different indexes, in which labels repeat.")
-    keys = list({key: None for column in by_key.values() for key in column})
-    columns = [(label, [column.get(key) for key in keys]) for label, column in by_key.items()]
-    return [*columns, (_PANDAS_INDEX, [*map(str, keys)])]
-
-
-def _index_columns(frame: Any) -> list[tuple[object, Any]]:
-    """A pandas index may hold the ids."""
-    return [
-        (_PANDAS_INDEX if label is None else label, frame.index.get_level_values(level))
-        for level, label in enumerate(frame.index.names)
-        if label not in frame.columns and (label is not None or level == 0)
-    ]
-
-
-def _from_columns(name: str, columns: list[tuple[object, Any]]) -> Any:
-    """A column at a time, since labels may be anything and text may be mixed with numbers."""
-    lengths = {
-        len(v) if hasattr(v, "__len__") and not isinstance(v, str) else -1 for _, v in columns
+    columns: dict[str, tuple[Route, Any]],
+    first_values: Callable[[Route], Sequence[Any]],
+    options: ReadOptions,
+) -> dict[str, Any]:
+    """The fields of a table that its types and its first values settle."""
+    routes = {name: route for name, (route, _) in columns.items()}
+    numeric = frozenset(name for name, (_, kind) in columns.items() if is_numeric(kind))
+    opaque = frozenset(name for name in columns.keys() - numeric if is_opaque(columns[name][1]))
+    texts = (first_values(routes[name]) for name in columns.keys() - numeric - opaque)
+    cells = {value for values in texts for value in values if isinstance(value, str)}
+    return {
+        "head": Head(routes, first_values),
+        "numeric": numeric,
+        "opaque": opaque,
+        "routes": routes,
+        "spelling": Spelling.infer(cells, ",", options.decimal),
     }
-    if len(lengths) != 1 or -1 in lengths:
-        raise InputError(f"{name} must have columns that are sequences of one length.")
-    arrays = []
-    for _, values in columns:
-        try:
-            arrays.append(pa.array(values, from_pandas=True))
-        except pa.ArrowException, OverflowError, TypeError:
-            arrays.append(pa.array(map(as_text, values), pa.string()))
-    return pa.Table.from_arrays(arrays, names=[str(label) for label, _ in columns])

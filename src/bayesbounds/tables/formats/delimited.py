@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
@@ -17,12 +17,14 @@ from bayesbounds.tables.formats.byte_sources import (
 )
 from bayesbounds.tables.formats.delimited_blocks import Block, Parser, count_lines, records_of
 from bayesbounds.tables.formats.header import column_names, find_header, unnamed
+from bayesbounds.tables.head import head_of, head_size
 from bayesbounds.tables.options import ReadOptions
-from bayesbounds.tables.table import HEAD_ROWS, Piece, Request, Table, head_of
+from bayesbounds.tables.table import Piece, Request, Table
 from bayesbounds.wording import quoted
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _LEAST_BLOCK, _MOST_BLOCK, _BYTES_PER_COLUMN = 2**22, 2**25, 2048
+_TITLE_ROWS, _MOST_HEAD_LETTERS = 100, 2**25
 
 
 @dataclass(kw_only=True)
@@ -40,15 +42,7 @@ class DelimitedTable(Table):
     @classmethod
     def open(cls, text: TextSource, options: ReadOptions) -> DelimitedTable:
         live = isinstance(text.source, LiveSource)
-        start = b""
-        for block, _ in text.blocks(HEAD_BYTES * 4):
-            start += block
-            limits.check_row(text.name, len(start) // 8)
-            if len(start.strip().split(b"\n", 12)) > (1 if live else 11):
-                break
-        sample = text.decode(start)
-        separator = _separator(text.name, sample, options.separator)
-        records = list(islice(records_of(sample, separator), HEAD_ROWS + 100))
+        separator, records = _first_records(text, options.separator, live)
         rows = [row for _, _, row in records]
         limits.check_columns(text.name, max(map(len, rows), default=0))
         first, *rest = [row for row in rows if row] or [[]]
@@ -59,18 +53,19 @@ class DelimitedTable(Table):
         at = find_header(text.name, rows)
         names = column_names(text.name, rows[at])
         body = [row for row in rows[at + 1 :] if any(map(str.strip, row))]
-        head = head_of(names, body)
-        spelling = Spelling.infer(
-            {cell for cells in head.values() for cell in cells}, separator, options.decimal
-        )
-        for place, name in enumerate(names):
-            if name == unnamed(place) and not any(map(str.strip, head[name])):
-                del head[name]
-        titled = any(cell.strip() for row in rows[:at] for cell in row)
+        start = [row for row in body[: head_size(len(names))] if len(row) == len(names)]
+        spelling = Spelling.infer(set().union(*start), separator, options.decimal)
+        kept = [
+            name if name != unnamed(place) or any(row[place].strip() for row in start) else None
+            for place, name in enumerate(names)
+        ]
+        notes = []
+        if any(cell.strip() for row in rows[:at] for cell in row):
+            notes.append(f"{text.name}: the header is row {at + 1}; what is above it was skipped.")
         table = cls(
             text.name,
-            head,
-            [f"{text.name}: the header is row {at + 1}; what is above it was skipped."] * titled,
+            head_of(kept, body),
+            notes,
             text=text,
             separator=separator,
             spelling=spelling,
@@ -124,6 +119,36 @@ class DelimitedTable(Table):
             if not cell[1] or cell.start() < end <= cell.end():
                 end = block.rfind(b"\n", 0, cell.start()) + 1
         return end
+
+
+def _first_records(
+    text: TextSource, stated: str | None, live: bool
+) -> tuple[str, list[tuple[int, int, list[str]]]]:
+    """The separator, and enough rows to hold a title, the header and the head."""
+    blocks = (block for block, _ in text.blocks(HEAD_BYTES * 4))
+    start = b""
+    for block in blocks:
+        start += block
+        limits.check_row(text.name, len(start) // 8)
+        if len(start.strip().split(b"\n", 12)) > (1 if live else 11):
+            break
+    sample = text.decode(start)
+    separator = _separator(text.name, sample, stated)
+    lines = chain([sample], () if live else map(text.decode, blocks))
+    records, width = [], 0
+    for record in records_of(_up_to(_MOST_HEAD_LETTERS, lines), separator):
+        records.append(record)
+        width = max(width, len(record[2]))
+        if len(records) >= head_size(width) + min(_TITLE_ROWS, 4 * head_size(width)):
+            break
+    return separator, records
+
+
+def _up_to(letters: int, texts: Iterator[str]) -> Iterator[str]:
+    for text in texts:
+        yield text
+        if (letters := letters - len(text)) < 0:
+            return
 
 
 def _separator(name: str, sample: str, stated: str | None) -> str:

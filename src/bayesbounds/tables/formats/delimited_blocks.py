@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -132,14 +132,13 @@ class Parser:
         body, *lines = (b"\n" + block.data.rstrip(b"\r\n")).rsplit(b"\n", FOOT_ROWS)
         separator = self.table.separator
         starts = (line[:4096].decode(errors="ignore") for line in lines)
-        rows = [next(records_of(start, separator), (0, 0, []))[2] for start in starts]
-        head = {name: self.table.head.get(name, []) for name in self.table.names}
-        if not (foot := labelled_foot(rows, head)):
+        rows = [next(records_of([start], separator), (0, 0, []))[2] for start in starts]
+        if not (foot := labelled_foot(rows, self.table.names, self.table.head)):
             return block, 0
         return replace(block, data=b"\n".join([body, *lines[: foot[-1]]])[1:]), len(foot)
 
     def _rows(self, block: Block) -> Iterator[tuple[str, list[str]]]:
-        for first, _, row in records_of(self.table.text.decode(block.data), self.table.separator):
+        for first, _, row in records_of([self.table.text.decode(block.data)], self.table.separator):
             if row:
                 yield f"{self.table.name}, row {block.line + first}", row
 
@@ -165,10 +164,11 @@ def count_lines(data: bytes) -> int:
     return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
 
 
-def records_of(text: str, separator: str) -> Iterator[tuple[int, int, list[str]]]:
-    """Each row with its first and last line numbers."""
+def records_of(texts: Iterable[str], separator: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row with its first and last line numbers, from texts that hold whole lines."""
     csv.field_size_limit(max(csv.field_size_limit(), 8 * limits.MOST_ROW_BYTES))
-    reader, line = csv.reader(io.StringIO(text, newline=""), delimiter=separator), 0
+    lines = (line for text in texts for line in io.StringIO(text, newline=""))
+    reader, line = csv.reader(lines, delimiter=separator), 0
     for row in reader:
         yield line + 1, reader.line_num, row
         line = reader.line_num

@@ -12,7 +12,8 @@ from bayesbounds.errors import InputError
 from bayesbounds.tables.arrow import from_numpy, to_batch
 from bayesbounds.tables.cells import Spelling, as_text
 from bayesbounds.tables.formats.header import column_names
-from bayesbounds.tables.table import Batch, Piece, Request, Table, head_of, head_size
+from bayesbounds.tables.head import head_of, head_size
+from bayesbounds.tables.table import Batch, Piece, Request, Table
 
 _CELLS = 2**19
 _NUMBERS = {int, float, bool, type(None)}
@@ -72,12 +73,12 @@ class RowsTable(Table):
                     f"{name}, row {place} is ragged: it is not a list of {len(names)} values."
                 )
         start = rows[: head_size(len(names))]
-        head = head_of(names, [[as_text(value) for value in row] for row in start])
+        head = head_of(names, start)
         spelling = spelling_of((value for row in start for value in row), decimal)
         return cls(name, head, rows=rows, places=places, names=names, spelling=spelling)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
-        if self.hides_percent and request.percent_of != 1:
+        if self.hides_percent and any(request.percent_in(c) != 1 for c in request.numbers):
             raise InputError(
                 f"{self.name} has cells shown as percentages, and stores 87% as 0.87. Use the "
                 "range "

@@ -40,7 +40,7 @@ def open_workbook(source: ByteSource, options: ReadOptions) -> Table:
     rows, places = [row for _, row in numbered], [place for place, _ in numbered]
     table = RowsTable.of(name, header, rows, places, options.decimal)
     last = [[as_text(cell) for cell in row] for row in rows[-FOOT_ROWS:]]
-    if foot := labelled_foot(last, table.head):
+    if foot := labelled_foot(last, table.names, table.head):
         table.rows, table.totals = rows[: len(rows) - len(last) + foot[-1]], len(foot)
     if any(cell != "" for row in cells[:at] for cell in row):
         table.notes.append(f"{name}: the header is row {at + 1}; what is above it was skipped.")
