@@ -1,7 +1,9 @@
 """A table's first cells as text, spelled alike whatever the format that held them."""
 
 import re
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, cast
 
 from bayesbounds.tables.cells import as_text
 
@@ -41,6 +43,10 @@ class Head(Mapping[str, list[str]]):
 
     def __len__(self) -> int:
         return len(self._places)
+
+    def __or__(self, more: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
+        """This head and then more columns, still worked out on demand."""
+        return ChainMap(dict(more), cast(Any, self))
 
 
 def head_size(columns: int) -> int:
