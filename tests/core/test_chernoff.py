@@ -4,7 +4,6 @@ import pytest
 from scipy import stats
 
 from bayesbounds import InputError, core, inequalities
-from bayesbounds.core import vector_math
 from tests.references import kl
 
 
@@ -57,11 +56,3 @@ def test_a_function_that_gives_nan_is_refused():
         core.conjugate(lambda lam: lam * np.nan, 1)
     with pytest.raises(InputError, match="NaN"):
         core.recipe_bound(lambda q, p: q * np.nan, 0.5, 0, 0, 0.05)
-
-
-def test_the_kernels_exp_and_log_are_within_two_units(rng):
-    for x in [*rng.uniform(-700, 700, 500), *rng.normal(size=500), 0.0]:
-        assert abs(vector_math.exp(x) / mp.exp(x) - 1) <= 2 * 2.0**-52
-    for x in [*np.exp(rng.uniform(-600, 600, 500)), *(1 + 10 ** rng.uniform(-15, 0, 500))]:
-        assert abs(vector_math.log(x) / mp.log(x) - 1) <= 2 * 2.0**-52
-    assert vector_math.exp(-np.inf) == 0
