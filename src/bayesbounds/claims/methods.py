@@ -1,7 +1,7 @@
 """The ways to bound every column of a sample at once. Each rests on one event of chance 1 − δ."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from bayesbounds.core.lemma import log_of
 from bayesbounds.core.rounding import EPSILON, round_down, round_up
 from bayesbounds.errors import InputError
 from bayesbounds.inequalities import bernstein_freedman, hoeffding_azuma, kl, posteriors
-from bayesbounds.inequalities.gaffke import lower_bounds
+from bayesbounds.inequalities.gaffke import Tails, is_small, lower_bounds
+from bayesbounds.inequalities.localised import localised_weights, lower_levels
+from bayesbounds.inequalities.power_sums import Bins
 
 _MEAN_ERROR = 1e-13
 _IMPLAUSIBLE = 1e-9
@@ -39,6 +41,9 @@ class Sample:
     def means(self) -> Floats:
         return np.asarray(np.clip(self.sums[1] / self.n, 0, 1))
 
+    def binned(self, bins: Bins) -> Floats:
+        return self.fold(bins.sums)
+
 
 @dataclass(frozen=True)
 class BoundTerms:
@@ -60,18 +65,44 @@ class BoundTerms:
 
 @dataclass(frozen=True)
 class Bounds:
-    """Lower bounds on each column's true mean and, if asked for, on the best mixture's."""
+    """Lower bounds on each column's true mean and, if asked for, on the best mixture's.
+
+    `prior` holds the weights that were used, if the method chose them itself.
+    """
 
     each: Floats
     mixture: float = 0.0
     weights: Floats | None = None
+    prior: Floats | None = None
 
 
 def exact_tail(sample: Sample, terms: BoundTerms) -> Bounds:
     alpha = round_down(terms.prior * terms.delta)
-    return Bounds(
-        lower_bounds(sample.sums, alpha, lambda bins: sample.fold(bins.sums), sample.in_memory)
-    )
+    return Bounds(lower_bounds(sample.sums, alpha, sample.binned, sample.in_memory))
+
+
+def localised(sample: Sample, terms: BoundTerms) -> Bounds:
+    """The exact tail under the localised prior, over the columns that have prior weight.
+
+    Those must be all the candidates that were tried.
+    """
+    tried, delta = terms.prior > 0, terms.delta
+    if tried.sum() == 1 or delta >= 1 / 2:
+        return exact_tail(sample, terms)
+    tails = Tails(sample.sums, sample.binned, sample.in_memory)
+
+    def spread(values: Floats) -> Floats:
+        everywhere = np.zeros(len(tried))
+        everywhere[tried] = values
+        return everywhere
+
+    def lower(alpha: Floats) -> Floats:
+        return tails.lower_bounds(spread(alpha))[tried]
+
+    weights = spread(localised_weights(sample.means[tried], sample.n, delta, lower))
+    if is_small(sample.sums):
+        tails = replace(tails, is_fine=True)
+    return Bounds(tails.lower_bounds(lower_levels(weights, delta)), prior=weights)
 
 
 def betting(sample: Sample, terms: BoundTerms) -> Bounds:
@@ -122,7 +153,7 @@ def pac_bayes_bernstein(sample: Sample, terms: BoundTerms) -> Bounds:
 
 METHODS: dict[str, Callable[[Sample, BoundTerms], Bounds]] = {
     method.__name__.replace("_", "-"): method
-    for method in (exact_tail, betting, pac_bayes_kl, pac_bayes_azuma, pac_bayes_bernstein)
+    for method in (localised, exact_tail, betting, pac_bayes_kl, pac_bayes_azuma, pac_bayes_bernstein)
 }
 
 

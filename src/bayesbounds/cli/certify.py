@@ -7,7 +7,7 @@ from bayesbounds.cli import options as o
 from bayesbounds.cli.outputs import certificate_at, check_outputs, plot_at
 from bayesbounds.cli.running import conclude, progress_bar
 
-Method = Literal["exact-tail", "betting", "pac-bayes-kl", "pac-bayes-azuma", "pac-bayes-bernstein"]
+Method = Literal["localised", "exact-tail", "betting", "pac-bayes-kl", "pac-bayes-azuma", "pac-bayes-bernstein"]
 
 
 def certify(

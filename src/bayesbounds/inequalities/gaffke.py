@@ -1,12 +1,13 @@
 """The exact-tail bound: Gaffke's lower confidence bound on the mean of non-negative values."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayesbounds.core.arrays import FloatOrArray, Floats, Ints, broadcast, unwrap
+from bayesbounds.core.arrays import Flags, FloatOrArray, Floats, Ints, broadcast, unwrap
 from bayesbounds.core.checks import within
 from bayesbounds.core.lemma import log_of
 from bayesbounds.core.rounding import round_down
@@ -52,35 +53,76 @@ def exact_tail(values: ArrayLike, alpha: ArrayLike) -> FloatOrArray:
 def lower_bounds(
     sums: Floats, alpha: Floats, binned: Callable[[Bins], Floats], in_memory: bool = True
 ) -> Floats:
-    """`exact_tail` for columns of values in [0, 1], from their `power_sums`.
+    """`exact_tail` for columns of values in [0, 1]. The arguments are those of `Tails`."""
+    return Tails(sums, binned, in_memory, is_small(sums)).lower_bounds(alpha)
 
-    Where those do not settle a bound, `binned` must go over the values again and return
-    `Bins.sums`. If the values are not `in_memory`, it is called as seldom as possible.
+
+def is_small(sums: Floats) -> bool:
+    """Whether there are so few values that bounds to seven places cost next to nothing."""
+    return bool(sums[0].sum() <= _SMALL_TABLE)
+
+
+@dataclass
+class Tails:
+    """Columns of values in [0, 1], whose bounds can be had at one level after another.
+
+    Attributes:
+        sums: Their `power_sums`.
+        binned: Where those do not settle a bound, it must go over the values again and return
+            `Bins.sums`. It is never asked for the same bins twice.
+        in_memory: If not, `binned` is called as seldom as possible.
+        is_fine: Whether to work to seven places, and not just to a small part of the gap.
     """
-    n, mean = sums[0, 0], sums[1] / sums[0, 0]
-    bounds = _clopper_pearson(sums, alpha)
-    pending = np.isnan(bounds) & (mean > _LEAST_MEAN) & (alpha > 0)
-    bounds = np.nan_to_num(bounds)
-    small = n * len(mean) <= _SMALL_TABLE
 
-    def settle(columns: Ints, clusters: Clusters) -> None:
-        tolerance = _FINE_TOLERANCE if small else _TOLERANCE
-        found, settled = quantiles(clusters, log_of(alpha[columns]), tolerance)
-        bounds[columns] = np.maximum(bounds[columns], round_down(found * mean[columns], 64))
-        pending[columns] = ~settled
+    sums: Floats
+    binned: Callable[[Bins], Floats]
+    in_memory: bool = True
+    is_fine: bool = False
+    _known: dict[int, list[tuple[Ints, Clusters]]] = field(default_factory=dict, init=False)
 
-    # One cluster is enough where the kurtosis is small beside n; elsewhere do not try.
-    hopeful = np.flatnonzero(pending & (mean > _LEAST_UNBINNED_MEAN) & (n > -100 * log_of(alpha)))
-    if hopeful.size and not small:
-        settle(hopeful, Clusters.whole(sums[:, hopeful]))
-    for resolution in _RESOLUTIONS[0 if in_memory and not small else 2 :]:
-        columns = np.flatnonzero(pending)
+    def lower_bounds(self, alpha: Floats, enough: float = np.inf) -> Floats:
+        """Each column's bound at its α, or 0 where α is 0. One above `enough` is not refined."""
+        sums = self.sums
+        n, mean = sums[0, 0], sums[1] / sums[0, 0]
+        bounds = _clopper_pearson(sums, alpha)
+        pending = np.isnan(bounds) & (mean > _LEAST_MEAN) & (alpha > 0)
+        bounds = np.nan_to_num(bounds)
+
+        def settle(columns: Ints, clusters: Clusters) -> None:
+            tolerance = _FINE_TOLERANCE if self.is_fine else _TOLERANCE
+            found, settled = quantiles(clusters, log_of(alpha[columns]), tolerance)
+            bounds[columns] = np.maximum(bounds[columns], round_down(found * mean[columns], 64))
+            pending[columns] = ~settled & (bounds[columns] <= enough)
+
+        # One cluster is enough where the kurtosis is small beside n; elsewhere do not try.
+        is_hopeful = (mean > _LEAST_UNBINNED_MEAN) & (n > -100 * log_of(alpha))
+        hopeful = np.flatnonzero(pending & is_hopeful & (self._finest == 0))
+        if hopeful.size and not self.is_fine:
+            settle(hopeful, Clusters.whole(sums[:, hopeful]))
+        for resolution in _RESOLUTIONS[0 if self.in_memory and not self.is_fine else 2 :]:
+            for columns, clusters in self._clusters(resolution, pending):
+                settle(columns, clusters)
+        return bounds
+
+    @cached_property
+    def _finest(self) -> Ints:
+        """The finest resolution that each column has needed. Coarser ones are not tried again."""
+        return np.zeros(self.sums.shape[1], dtype=np.int64)
+
+    def _clusters(self, resolution: int, wanted: Flags) -> Iterator[tuple[Ints, Clusters]]:
+        known, n = self._known.setdefault(resolution, []), self.sums[0, 0]
+        for columns, clusters in known:
+            kept = np.flatnonzero(wanted[columns] & (self._finest[columns] == resolution))
+            if kept.size:
+                yield columns[kept], clusters[kept]
+        fresh = np.flatnonzero(wanted & (self._finest < resolution))
+        self._finest[fresh] = resolution
         size = _MOST_BINS // (resolution * int(2 + 2 * np.log(4 * n)))
-        size = max(1, min(size, int(8 * _CELLS / n)) if in_memory else 8 * size)
-        for start in range(0, len(columns), size):
-            bins = Bins.around(sums, columns[start : start + size], resolution)
-            settle(bins.columns, bins.clusters(binned(bins)))
-    return bounds
+        size = max(1, min(size, int(8 * _CELLS / n)) if self.in_memory else 8 * size)
+        for start in range(0, len(fresh), size):
+            bins = Bins.around(self.sums, fresh[start : start + size], resolution)
+            known.append((bins.columns, bins.clusters(self.binned(bins))))
+            yield known[-1]
 
 
 def spread_bound(moments: Floats, n: int, alpha: float) -> float:
@@ -95,7 +137,7 @@ def spread_bound(moments: Floats, n: int, alpha: float) -> float:
 def _clopper_pearson(sums: Floats, alpha: Floats) -> Floats:
     """The bound in closed form for columns of zeros and ones, and NaN for the others."""
     n, ones = sums[0], sums[1]
-    binary = (ones == sums[4]) & (ones == np.rint(ones)) & (ones > 0)
+    binary = (ones == sums[4]) & (ones == np.rint(ones)) & (ones > 0) & (alpha > 0)
     bounds = np.full(len(n), np.nan)
     if binary.any():
         from scipy.special import betainc, betaincinv
