@@ -13,6 +13,22 @@ from bayesbounds.core.lemma import divergence
 from bayesbounds.core.scale import Scale
 
 
+class Ranked(Candidate, frozen=True, kw_only=True):
+    """A candidate that may have been ranked.
+
+    Attributes:
+        best_rank, worst_rank: With `ranks`, its true rank is between these. The best is 1.
+    """
+
+    best_rank: int | None = None
+    worst_rank: int | None = None
+
+    @classmethod
+    def of(cls, candidate: Candidate, ranks: tuple[int, int] | None) -> Ranked:
+        best, worst = ranks or (None, None)
+        return cls(**msgspec.structs.asdict(candidate), best_rank=best, worst_rank=worst)
+
+
 class Standing(msgspec.Struct, frozen=True, kw_only=True):
     """The result on some rows: all of them, or one slice.
 

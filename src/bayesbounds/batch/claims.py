@@ -1,171 +1,148 @@
-"""From a summary to bounds: the prior, and the split of δ over everything that is claimed."""
+"""From a summary to bounds, with δ shared over everything that is claimed."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from bayesbounds.batch.contest import Contest
 from bayesbounds.batch.examples import Examples
-from bayesbounds.batch.settings import ScoreSettings
+from bayesbounds.batch.pairs import LEVEL_WITH, MOST_RANKED, surely_ahead
 from bayesbounds.batch.summary import SliceKey, Summary
 from bayesbounds.certificate import Candidate
-from bayesbounds.claims.methods import METHODS, Bounds, BoundTerms
+from bayesbounds.claims.budget import Budget
+from bayesbounds.claims.methods import METHODS, Bounds, BoundTerms, Sample
 from bayesbounds.claims.quantities import View
 from bayesbounds.claims.ranking import ranked
-from bayesbounds.core.arrays import Floats, Ints
-from bayesbounds.core.checks import failure_probability, prior_weights
+from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.rounding import round_down
 from bayesbounds.errors import InputError
 from bayesbounds.ranking import Standing
-from bayesbounds.tables.cells import plain_name
 from bayesbounds.tables.formats.header import check_distinct
-from bayesbounds.wording import listed, quoted
-
-
-@dataclass(frozen=True)
-class Contest:
-    """The candidates by column: who competes, who is the baseline, and the prior."""
-
-    names: tuple[str, ...]
-    settings: ScoreSettings
-
-    @cached_property
-    def baseline(self) -> int | None:
-        return (
-            None
-            if self.settings.baseline is None
-            else self._column(self.settings.baseline, "--baseline")
-        )
-
-    @cached_property
-    def competing(self) -> Ints:
-        out = [self._column(name, "--exclude") for name in self.settings.exclude]
-        columns = np.delete(
-            np.arange(len(self.names)), out + [self.baseline] * (self.baseline is not None)
-        )
-        if not columns.size:
-            raise InputError("No candidate is left beside the baseline and the excluded ones.")
-        return columns
-
-    @property
-    def views(self) -> list[View]:
-        return [
-            View(self.baseline, mirrored)
-            for mirrored in (False, True)[: 1 + self.settings.two_sided]
-        ]
-
-    @cached_property
-    def prior(self) -> Floats:
-        """Over all that was tried. Where a fixed baseline is named, over all the others."""
-        settings, given = self.settings, self.settings.prior
-        if settings.tried is not None:
-            if settings.tried < len(self.names):
-                raise InputError(
-                    f"--tried is the number of candidates tried in all, so it must be at least "
-                    f"the {len(self.names):,} in the table; got {settings.tried}."
-                )
-            return np.full(len(self.names), 1 / settings.tried)
-        if isinstance(given, dict) and self.baseline is not None and not settings.against_all:
-            given = {self.names[self.baseline]: 0.0} | given
-        return prior_weights("prior", given, self.names)
-
-    def prior_against(self, rival: int | None) -> Floats:
-        """The prior of the competing candidates, given that `rival` is not one of them."""
-        weights = np.zeros(len(self.names))
-        weights[self.competing] = self.prior[self.competing]
-        if rival is not None:
-            weights[rival] = 0
-        if not weights.any():
-            raise InputError("The prior must give weight to at least one competing candidate.")
-        rest = 1.0 if rival is None else max(1 - self.prior[rival], math.fsum(weights))
-        return round_down(weights / rest, 4)
-
-    def _column(self, name: str, option: str) -> int:
-        alike = [
-            place for place, own in enumerate(self.names) if plain_name(own) == plain_name(name)
-        ]
-        if name not in self.names and len(alike) != 1:
-            raise InputError(
-                f"{option} {quoted(name)} is not among the candidates: {listed(self.names)}."
-            )
-        return self.names.index(name) if name in self.names else alike[0]
 
 
 @dataclass(frozen=True)
 class Claims:
-    """δ is split equally between the kinds of claim made: overall, by slice, and between pairs."""
+    """All that can be claimed of some examples. Each kind of claim has an equal share of δ."""
 
     contest: Contest
     examples: Examples
     summary: Summary
 
     @property
-    def share(self) -> float:
-        settings = self.contest.settings
-        separate_pairs = settings.against_all and settings.baseline is None
-        return failure_probability(settings.confidence) / (
-            1 + (settings.by is not None) + separate_pairs
-        )
+    def shares(self) -> dict[str, float]:
+        return self._spending[0].shares
+
+    def sample(self, view: View, key: SliceKey = None) -> Sample:
+        return self.summary.sample(self.examples, view, key)
+
+    def bounded(self, sample: Sample, terms: BoundTerms, may_localise: bool = False) -> Bounds:
+        """The localised prior serves only the pessimistic end of scores, or of a fixed rival's."""
+        method = self.contest.settings.method
+        if method == "localised" and not may_localise:
+            method = "exact-tail"
+        return METHODS[method](sample, terms)
 
     def overall(self) -> Standing:
-        return self._standing("", None, self.share)
+        return self._standing("", None, self._level(self._main_claim))
+
+    @cached_property
+    def slice_keys(self) -> dict[str, int]:
+        """The slices, in order of name."""
+        keys = {self.examples.slice_names[key]: key for key in self.summary.slices}
+        check_distinct("slices", keys)
+        return dict(sorted(keys.items()))
 
     def by_slice(self) -> tuple[Standing, ...]:
         """Given each row's slice, the slices are independent samples of fixed size."""
-        keys = {self.examples.slice_names[key]: key for key in self.summary.slices}
-        check_distinct("slices", keys)
         return tuple(
-            self._standing(name, keys[name], self.share / len(keys)) for name in sorted(keys)
+            self._standing(name, key, self._level("slices"))
+            for name, key in self.slice_keys.items()
         )
 
     def leads_of(self, winner: str) -> tuple[Candidate, ...]:
         """The winner's lead over each other candidate, on the event that covers every pair."""
-        contest, settings = self.contest, self.contest.settings
+        contest = self.contest
         at = contest.names.index(winner)
-        rivals = [c for c in (*contest.competing, contest.baseline) if c is not None and c != at]
-        if not rivals:
+        rivals = contest.compared[contest.compared != at]
+        if not rivals.size:
             raise InputError("--against-all needs at least two candidates.")
-        prior = np.zeros(len(contest.names))
-        prior[rivals] = [self._pair_weight(at, rival) for rival in rivals]
-        sample = self.summary.sample(self.examples, View(at, mirrored=True))
-        # With a baseline, these pairs share one event with its leads, and so one level.
-        delta = self.share / (len(contest.views) if contest.baseline is not None else 1)
-        bounds = (
-            METHODS[settings.method](sample, BoundTerms(prior, delta)).each
-            if prior.any()
-            else prior
-        )
+        means, bounds = self._leads(at, rivals)
         names = [contest.names[rival] for rival in rivals]
-        return ranked(names, settings.scale.of_leads, sample.means[rivals], bounds[rivals], None)[
-            ::-1
-        ]
+        return ranked(names, contest.settings.scale.of_leads, means, bounds, None)[::-1]
 
-    def _pair_weight(self, leader: int, rival: int) -> float:
-        prior = self.contest.prior
-        return float(
-            round_down(
-                prior[rival] * prior[leader] / max(1 - prior[rival], prior[leader], 1e-300), 8
+    def ranks(self) -> dict[str, tuple[int, int]]:
+        """Each candidate's best and worst possible rank, on the event that covers every pair."""
+        columns = self.contest.compared
+        if not 2 <= len(columns) <= MOST_RANKED:
+            raise InputError(
+                f"--ranks takes from 2 to {MOST_RANKED:,} candidates; there are {len(columns):,}."
             )
-        )
+        ahead = self._ahead(columns)
+        best, worst = 1 + ahead.sum(axis=0), len(columns) - ahead.sum(axis=1)
+        names = (self.contest.names[column] for column in columns)
+        return dict(zip(names, zip(best.tolist(), worst.tolist(), strict=True), strict=True))
+
+    @property
+    def _main_claim(self) -> str:
+        return "scores" if self.contest.baseline is None else "leads"
+
+    @cached_property
+    def _spending(self) -> tuple[Budget, dict[str, float]]:
+        """The budget, and the level of each event: one side of a standing, or all the pairs."""
+        settings, sides = self.contest.settings, len(self.contest.views)
+        events = {self._main_claim: sides}
+        if settings.by is not None:
+            events["slices"] = sides * len(self.slice_keys)
+        if settings.has_pairs and settings.baseline is None:
+            events["pairs"] = 1
+        budget = Budget.of(settings.confidence)
+        parts = budget.split(*events)
+        return budget, {claim: parts[claim].spend_on_each(events[claim]) for claim in events}
+
+    def _level(self, claim: str) -> float:
+        return self._spending[1][claim]
+
+    @property
+    def _pairs_level(self) -> float:
+        """With a baseline, its leads are among the pairs, so the two are one event."""
+        return self._level("pairs" if self.contest.baseline is None else "leads")
+
+    def _leads(self, leader: int, rivals: Ints) -> tuple[Floats, Floats]:
+        """The means of one candidate's leads over these rivals, and their lower bounds."""
+        prior = np.zeros(len(self.contest.names))
+        prior[rivals] = self.contest.pair_prior(leader, rivals)
+        sample = self.sample(View(leader, mirrored=True))
+        if not prior.any():
+            return sample.means[rivals], prior[rivals]
+        bounds = self.bounded(sample, BoundTerms(prior, self._pairs_level))
+        return sample.means[rivals], bounds.each[rivals]
+
+    def _ahead(self, columns: Ints) -> Flags:
+        """For each ordered pair of these columns, whether the first surely beats the second."""
+        is_exact_tail = self.contest.settings.method in ("localised", "exact-tail")
+        if is_exact_tail and isinstance(self.summary, Summary):
+            alpha = self._pairs_level * self.contest.pair_prior(columns[:, None], columns)
+            return surely_ahead(self.summary, self.examples, columns, round_down(alpha))
+        return np.array([self._leads(leader, columns)[1] > LEVEL_WITH for leader in columns])
 
     def _standing(self, name: str, key: SliceKey, delta: float) -> Standing:
         contest, settings = self.contest, self.contest.settings
         prior = contest.prior_against(contest.baseline)
-        scale = settings.bound_scale
-        columns = contest.competing
+        scale, columns = settings.bound_scale, contest.competing
         variance = (
             0.25 if settings.variance_bound is None else settings.variance_bound / scale.span**2
         )
-        if settings.against_all and contest.baseline is not None:
-            prior[columns] = [self._pair_weight(column, contest.baseline) for column in columns]
+        if settings.has_pairs and contest.baseline is not None:
+            prior[columns] = contest.pair_prior(columns, contest.baseline)
             if not prior.any():
-                raise InputError("With --against-all, the prior must give weight to the baseline.")
-        terms = BoundTerms(prior, delta / len(contest.views), settings.mixture, variance)
-        method = METHODS[settings.method]
-        sample, *mirror = (self.summary.sample(self.examples, view, key) for view in contest.views)
-        bounds = method(sample, terms)
-        mirrored = method(mirror[0], replace(terms, mixture=False)).each if mirror else None
+                raise InputError(
+                    "With --against-all or --ranks, the prior must give weight to the baseline."
+                )
+        terms = BoundTerms(prior, delta, settings.mixture, variance)
+        sample, *mirror = (self.sample(view, key) for view in contest.views)
+        bounds = self.bounded(sample, terms, may_localise=True)
+        mirrored = self.bounded(mirror[0], replace(terms, mixture=False)).each if mirror else None
 
         weights = None if bounds.weights is None else bounds.weights[columns]
         return Standing.of(
@@ -173,7 +150,7 @@ class Claims:
             sample.n,
             [contest.names[column] for column in columns],
             scale,
-            prior[columns],
+            (prior if bounds.prior is None else bounds.prior)[columns],
             sample.means[columns],
             Bounds(bounds.each[columns], bounds.mixture, weights),
             None if mirrored is None else mirrored[columns],

@@ -1,5 +1,6 @@
 """`certify`: the best of many candidates, with a bound that allows for the choice."""
 
+import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,7 +12,8 @@ import numpy as np
 from msgspec import structs
 
 from bayesbounds.batch import disclosures
-from bayesbounds.batch.claims import Claims, Contest
+from bayesbounds.batch.claims import Claims
+from bayesbounds.batch.contest import Contest
 from bayesbounds.batch.examples import DirectExamples, Examples, RepeatedIdError
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Progress, Sources, open_sources
@@ -21,7 +23,7 @@ from bayesbounds.core.checks import Weights, as_names, number, plain_weights, wh
 from bayesbounds.core.digest import spell_digest
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
-from bayesbounds.ranking import Standing
+from bayesbounds.ranking import Ranked, Standing
 from bayesbounds.storage import PathLike
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.wording import listed
@@ -40,14 +42,17 @@ class ScoreCertificate(Selection, frozen=True, kw_only=True, tag="bayesbounds.sc
         beaten: The candidates that those leads prove to be worse than the winner.
         slices: With `by`, the result in each slice.
         settings: The options used.
+        percent: Whether scores from 0 to 1 are shares, to be printed as percentages.
     """
 
+    candidates: tuple[Ranked, ...]
     tried: int
     missing: dict[str, int]
     leads: tuple[Candidate, ...]
     beaten: tuple[str, ...]
     slices: tuple[Standing, ...]
     settings: ScoreSettings
+    percent: bool = True
 
     reported_in = "scores"
 
@@ -77,6 +82,7 @@ def certify(
     prior: Weights | None = None,
     two_sided: bool = False,
     against_all: bool = False,
+    ranks: bool = False,
     variance_bound: float | None = None,
     column: str | Sequence[str] | None = None,
     id: str | Sequence[str] | None = None,
@@ -89,6 +95,7 @@ def certify(
     repeats: str | None = None,
     skip_unscored: bool = False,
     per_file: bool = False,
+    top: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
     **reading: Any,
@@ -104,11 +111,13 @@ def certify(
             refused for a column named like a loss.
         baseline: Bound the lead over this candidate, which was chosen before looking.
         mixture: Bound the best random draw among the candidates, made anew for each example.
-        method: "exact-tail" (the default), "betting" (the default for a mixture),
-            "pac-bayes-kl", "pac-bayes-azuma" or "pac-bayes-bernstein".
+        method: "localised" (the default), "exact-tail" (the default with `prior`, `tried` or
+            `exclude`), "betting" (the default for a mixture), "pac-bayes-kl",
+            "pac-bayes-azuma" or "pac-bayes-bernstein".
         prior: Weights by name or in column order, fixed beforehand. A sum above 1 is scaled to 1.
         two_sided: Bound the optimistic side too.
         against_all: Pay for every pair, and bound the winner's lead over each other candidate.
+        ranks: Pay for every pair, and give each candidate its `best_rank` and `worst_rank`.
         variance_bound: For "pac-bayes-bernstein", a sure bound on one score's (or lead's) variance.
         column: The candidates' columns, whatever they are called.
         id: The column or columns that name an example.
@@ -121,13 +130,14 @@ def certify(
         repeats: How to use an example's repeated rows: "mean" or "first".
         skip_unscored: Leave out examples that no candidate has a score for.
         per_file: Take each file as one candidate.
+        top: How many candidates the report and the plot show.
         scheduler: The address of a Dask scheduler to read the files on.
         progress: Called with each share of the input that has been read.
         **reading: Fields of `ReadOptions`, such as `metric`, `filter` and `sheet`.
 
     >>> result = certify({"a": [1] * 90 + [0] * 10, "b": [1] * 80 + [0] * 20})
     >>> result.best, round(result.bound, 4)
-    ('a', 0.8238)
+    ('a', 0.8232)
     """
     scale = Scale.of(score_range)
     settings = ScoreSettings(
@@ -136,10 +146,11 @@ def certify(
         lower_is_better=None if lower_is_better is None else bool(lower_is_better),
         baseline=None if baseline is None else str(baseline),
         mixture=bool(mixture),
-        method=method or ("betting" if mixture else "exact-tail"),
         prior=plain_weights("prior", prior),
         two_sided=bool(two_sided),
         against_all=bool(against_all),
+        ranks=bool(ranks),
+        top=None if top is None else whole_number("top", top, 1),
         variance_bound=variance_bound,
         column=as_names(column),
         id=as_names(id),
@@ -153,8 +164,24 @@ def certify(
         skip_unscored=bool(skip_unscored),
         per_file=bool(per_file),
         reading=ReadOptions.of(reading),
-    )
+    ).with_method(method)
+    _check_all_are_shown(settings)
     return certify_with(scores, settings, scheduler, progress)
+
+
+def _check_all_are_shown(settings: ScoreSettings) -> None:
+    """Which examples are skipped depends on who is in the table, so the data must not pick them.
+
+    It is no part of `ScoreSettings.check`, because version 1 certificates may have both.
+    """
+    weights = settings.prior.values() if isinstance(settings.prior, dict) else settings.prior
+    is_partial = weights is not None and math.fsum(weights) < 1 - 1e-9
+    if settings.skip_unscored and (settings.tried is not None or is_partial):
+        raise InputError(
+            "--skip-unscored cannot go with --tried, or with a prior that sums to less than 1: "
+            "the candidates that were left out help to say which examples are scored. Put them "
+            "in the table and name them with --exclude, or drop --skip-unscored."
+        )
 
 
 def certify_with(
@@ -169,7 +196,10 @@ def certify_with(
         overall = claims.overall()
         best, winner = overall.candidates[0].name, overall.winner
         leads = claims.leads_of(best) if settings.against_all else ()
+        ranks = claims.ranks() if settings.ranks else {}
         slices = claims.by_slice()
+    if settings.method == "localised" and len(contest.competing) == 1:
+        settings = settings.with_method("exact-tail")
     missing = zip(
         contest.names, np.broadcast_to(tally.missing, len(contest.names)).tolist(), strict=True
     )
@@ -186,7 +216,7 @@ def certify_with(
         vacuous=winner.bound == settings.bound_scale.worst,
         weights=overall.weights,
         kl=overall.kl,
-        candidates=overall.candidates,
+        candidates=tuple(Ranked.of(one, ranks.get(one.name)) for one in overall.candidates),
         tried=settings.tried or len(contest.names),
         missing={name: count for name, count in sorted(missing) if count},
         leads=leads,
@@ -195,7 +225,9 @@ def certify_with(
         assumptions=disclosures.assumptions(sources, settings),
         notes=disclosures.notes(sources, settings, tally, overall.n),
         digest=spell_digest(tally.digest),
+        shares=claims.shares,
         settings=settings,
+        percent=not settings.lower_is_better or claims.summary.is_pass_or_fail,
     )
 
 
@@ -232,7 +264,7 @@ def _claims(examples: Examples, sources: Sources, settings: ScoreSettings) -> Cl
     summary = examples.fold(partial(Summary.of, contest.views)) if examples.names else None
     if summary is None or not summary.rows:
         names = listed(source.table.name for source in sources.each)
-        raise InputError(f"{names} has no {'scored ' * settings.skip_unscored}examples.")
+        raise InputError(f"{names} has no {'scored ' if settings.skip_unscored else ''}examples.")
     if summary.tally.unscored >= summary.tally.examples and not settings.skip_unscored:
         raise InputError(f"Every score in {sources.each[0].table.name} is missing.")
     return Claims(contest, examples, summary)

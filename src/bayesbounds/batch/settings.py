@@ -1,6 +1,9 @@
 """Everything that a score certificate depends on besides the data."""
 
+from typing import Self
+
 import numpy as np
+from msgspec import structs
 
 from bayesbounds.claims.methods import METHODS
 from bayesbounds.claims.settings import Settings
@@ -22,6 +25,25 @@ class ScoreSettings(Settings, frozen=True, kw_only=True):
     repeats: str | None = None
     skip_unscored: bool = False
     per_file: bool = False
+    ranks: bool = False
+    top: int | None = None
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether δ must cover every ordered pair of candidates."""
+        return self.against_all or self.ranks
+
+    @property
+    def may_localise(self) -> bool:
+        """Whether the localised prior applies. It must see every candidate that was tried."""
+        is_partial = self.prior is not None or self.tried is not None or bool(self.exclude)
+        is_among_pairs = self.has_pairs and self.baseline is not None
+        return not (is_partial or is_among_pairs or self.mixture) and self.confidence > 1 / 2
+
+    def with_method(self, method: str | None) -> Self:
+        """With the method that the user named, or else the tightest that applies."""
+        default = "betting" if self.mixture else "localised" if self.may_localise else "exact-tail"
+        return structs.replace(self, method=method or default)
 
     def check(self) -> None:
         """Refuse settings that are out of range or contradict each other."""
@@ -31,21 +53,26 @@ class ScoreSettings(Settings, frozen=True, kw_only=True):
         one_of("repeats", self.repeats or "mean", ("mean", "first"))
         if self.tried is not None:
             whole_number("tried", self.tried, 1)
+        if self.top is not None:
+            whole_number("top", self.top, 1)
         if self.variance_bound is not None:
             number("variance_bound", self.variance_bound, 0, np.inf, "[)")
         conflicts = {
             "The exact tail bounds single candidates. For --mixture, use --method betting.": (
-                self.mixture and self.method == "exact-tail"
+                self.mixture and self.method in ("localised", "exact-tail")
             ),
-            "--against-all compares single candidates, so it cannot go with --mixture.": (
-                self.mixture and self.against_all
+            "--method localised must see every candidate that was tried, at a confidence above "
+            "0.5. With --prior, --tried, --exclude, or a baseline among all pairs, use --method "
+            "exact-tail.": self.method == "localised" and not self.may_localise,
+            "--against-all and --ranks compare single candidates, so they cannot go with --mixture.": (
+                self.mixture and self.has_pairs
             ),
             "--method pac-bayes-bernstein and --variance-bound go together: give a sure upper "
             "bound on one score's variance. A sample variance is not one.": (
                 (self.method == "pac-bayes-bernstein") != (self.variance_bound is not None)
             ),
-            "--variance-bound covers a score or one baseline's leads, not --against-all.": (
-                self.against_all and self.variance_bound is not None
+            "--variance-bound covers a score or one baseline's leads, not every pair.": (
+                self.has_pairs and self.variance_bound is not None
             ),
             "--tried cannot go with --prior. Give weights that sum to less than 1, leaving the "
             "rest to the candidates that are not in the file.": (

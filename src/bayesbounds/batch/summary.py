@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bayesbounds.batch.examples import Block, Examples, Tally
+from bayesbounds.batch.examples import Block, Examples, Mergeable, Tally, add_up
 from bayesbounds.claims.methods import Sample
 from bayesbounds.claims.quantities import View
 from bayesbounds.core.arrays import Floats
@@ -56,6 +56,22 @@ class Summary:
     def slices(self) -> list[int]:
         return list({key for key, _ in self.sums if key is not None})
 
+    @property
+    def is_pass_or_fail(self) -> bool:
+        """Whether every value is 0 or 1 or, as a lead may be, ½. Then Σ x(1 − x)(x − ½)² = 0."""
+        sums = next(iter(self.sums.values()))
+        return not np.any(sums[1] / 4 - 5 / 4 * sums[2] + 2 * sums[3] - sums[4])
+
+    def fold[Total: Mergeable](self, examples: Examples, work: Callable[[Block], Total]) -> Total:
+        """The sum of `work` over the blocks, which are read again unless they were kept."""
+        if self.kept is not None:
+            total = add_up(map(work, self.kept))
+        else:
+            total = examples.fold(partial(_without_tally, work))
+        if total is None:
+            raise InputError("The input changed while it was being read.")
+        return total
+
     def sample(self, examples: Examples, view: View, key: SliceKey = None) -> Sample:
         """One slice in one view. Kept values are sorted, so row order cannot move the last bit."""
         if self.kept is not None:
@@ -65,17 +81,18 @@ class Summary:
             return Sample(power_sums(values), lambda statistic: statistic(values), in_memory=True)
 
         def fold(statistic: Callable[[Floats], Floats]) -> Floats:
-            total = examples.fold(partial(_statistic, statistic, view, key))
-            if total is None:
-                raise InputError("The input changed while it was being read.")
-            return total
+            return self.fold(examples, partial(_statistic, statistic, view, key))
 
         sums = self.sums[key, view] if (key, view) in self.sums else fold(power_sums)
         return Sample(sums, fold, in_memory=False)
 
 
+def _without_tally[Total](work: Callable[[Block], Total], block: Block, _: Tally) -> Total:
+    return work(block)
+
+
 def _statistic(
-    statistic: Callable[[Floats], Floats], view: View, key: SliceKey, block: Block, _: Tally
+    statistic: Callable[[Floats], Floats], view: View, key: SliceKey, block: Block
 ) -> Floats:
     return statistic(_within(block, key).seen_as(view))
 

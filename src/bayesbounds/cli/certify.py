@@ -1,13 +1,15 @@
 """bayesbounds certify"""
 
 from dataclasses import asdict
-from typing import Literal
+from typing import Annotated, Literal
 
 from bayesbounds.cli import options as o
 from bayesbounds.cli.outputs import certificate_at, check_outputs, plot_at
 from bayesbounds.cli.running import conclude, progress_bar
 
-Method = Literal["localised", "exact-tail", "betting", "pac-bayes-kl", "pac-bayes-azuma", "pac-bayes-bernstein"]
+Method = Literal[
+    "localised", "exact-tail", "betting", "pac-bayes-kl", "pac-bayes-azuma", "pac-bayes-bernstein"
+]
 
 
 def certify(
@@ -18,15 +20,16 @@ def certify(
     score_range: o.ScoreRange = (0, 1),
     lower_is_better: o.Direction = None,
     baseline: o.Baseline = None,
-    against_all: bool = False,
-    mixture: bool = False,
-    method: Method | None = None,
+    against_all: Annotated[bool, o.option(o.CLAIM)] = False,
+    ranks: Annotated[bool, o.option(o.CLAIM)] = False,
+    mixture: Annotated[bool, o.option(o.CLAIM)] = False,
+    method: Annotated[Method | None, o.option(o.CHOICE)] = None,
     prior: o.Prior = None,
-    variance_bound: float | None = None,
+    variance_bound: Annotated[float | None, o.option(o.CHOICE)] = None,
     two_sided: o.TwoSided = False,
-    by: str | None = None,
-    exclude: list[str] | None = None,
-    tried: int | None = None,
+    by: o.By = None,
+    exclude: Annotated[list[str] | None, o.option(o.CHOICE)] = None,
+    tried: Annotated[int | None, o.option(o.CHOICE)] = None,
     column: o.Column = None,
     id: o.Id = None,
     model: o.Model = None,
@@ -39,6 +42,7 @@ def certify(
     at_most: o.AtMost = None,
     json: o.Json = False,
     markdown: o.Markdown = False,
+    top: o.Top = None,
     output: o.Output = None,
     plot: o.Plot = None,
     scheduler: o.Scheduler = None,
@@ -53,10 +57,10 @@ def certify(
     Args:
         more: More of them, joined by example id.
         against_all: Pay for every pair, and list who is surely beaten by the winner.
+        ranks: Pay for every pair, and give each candidate's possible ranks.
         mixture: Bound the best random draw among the candidates.
-        method: The theorem; by default exact-tail, or betting for a mixture.
+        method: The theorem; by default localised where it applies, or betting for a mixture.
         variance_bound: For pac-bayes-bernstein, a sure bound on one score's variance.
-        by: Also bound each slice of this column.
         exclude: A candidate that may not win but still counts in the choice; repeatable.
         tried: How many candidates were tried in all, with those not in the file.
     """
@@ -71,6 +75,8 @@ def certify(
             lower_is_better=lower_is_better,
             baseline=baseline,
             against_all=against_all,
+            ranks=ranks,
+            top=top,
             mixture=mixture,
             method=method,
             prior=o.named_weights("--prior", prior),

@@ -84,7 +84,7 @@ Json = Annotated[
 Markdown = Annotated[
     bool, Parameter(group=(RESULT, _ONE_FORM), help="Print a comment, fit for a pull request.")
 ]
-Top = Annotated[int, option(RESULT, "How many rows of a long table to show.")]
+Top = Annotated[int | None, option(RESULT, "How many rows of a long table to show.")]
 Output = Annotated[
     Path | None, option(RESULT, "Save the certificate as JSON, or its report in a .md file.")
 ]

@@ -27,7 +27,7 @@ class Style:
 
     def exactly(self, value: float) -> str:
         """A number that the user gave, with no digit added or lost."""
-        return f"{self._scaled(value).normalize(_EXACT):z,f}" + "%" * self.percent
+        return f"{self._scaled(value).normalize(_EXACT):z,f}" + ("%" if self.percent else "")
 
     def down(self, value: float) -> str:
         return self._spell(value, ROUND_FLOOR)

@@ -1,6 +1,7 @@
 """Pieces shared by the reports on a choice among candidates."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bayesbounds.certificate import Candidate, Selection
@@ -10,6 +11,7 @@ from bayesbounds.reports.numbers import Style
 
 SHOWN = 10
 METHOD_NAMES = {
+    "localised": "the exact tail (Gaffke's bound), with a prior that pays only for near rivals",
     "exact-tail": "the exact tail (Gaffke's bound)",
     "betting": "betting (Ville's inequality)",
     "pac-bayes-kl": "PAC-Bayes-kl",
@@ -17,6 +19,16 @@ METHOD_NAMES = {
     "pac-bayes-bernstein": "PAC-Bayes-Bernstein",
 }
 RANDOM_DRAW = "This bounds a random draw of one candidate for each example, not a vote."
+_UNITS = re.compile(
+    r"[$€£¥]|(?<![a-z])(usd|eur|gbp|dollars?|euros?|cents?|costs?|price|spend|revenue|profit"
+    r"|(milli)?seconds?|secs?|ms|minutes?|hours?|latency|duration|(run)?time)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+def names_a_unit(metric: str | None, candidates: Iterable[str]) -> bool:
+    """Whether the scores are said to be money or time, which no one gives in percent."""
+    return bool(_UNITS.search(metric or "")) or all(map(_UNITS.search, candidates))
 
 
 @dataclass(frozen=True)
@@ -26,9 +38,10 @@ class Wording:
     style: Style
 
     @classmethod
-    def fitting(cls, gap: float, scale: Scale) -> Wording:
-        """Percentages for scores on [0, 1], with enough places to show `gap`."""
-        return cls(Style.resolving(gap or scale.span, percent=(scale.low, scale.high) == (0, 1)))
+    def fitting(cls, gap: float, scale: Scale, are_shares: bool = True) -> Wording:
+        """Percentages for shares on [0, 1], with enough places to show `gap`."""
+        percent = are_shares and (scale.low, scale.high) == (0, 1)
+        return cls(Style.resolving(gap or scale.span, percent))
 
     def guarantee(self, result: Candidate | Selection) -> str:
         """For example, "at least 68.94%"."""
@@ -44,11 +57,8 @@ class Wording:
         )
 
     def header(self, result: Candidate) -> list[str]:
-        return (
-            ["observed"]
-            + ["at least"] * (result.lower is not None)
-            + ["at most"] * (result.upper is not None)
-        )
+        ends = {"at least": result.lower, "at most": result.upper}
+        return ["observed", *(title for title, end in ends.items() if end is not None)]
 
     def cells(self, result: Candidate) -> list[str]:
         lower = [] if result.lower is None else [self.style.down(result.lower)]
@@ -56,18 +66,23 @@ class Wording:
         return [self.style.nearest(result.estimate), *lower, *upper]
 
     def table(
-        self, title: str, results: Sequence[Candidate], extra: Mapping[str, Mapping[str, str]]
+        self,
+        title: str,
+        results: Sequence[Candidate],
+        extra: Mapping[str, Mapping[str, str]],
+        top: int | None = None,
     ) -> Report:
         """The first few results. `extra` has more columns, each by candidate's name."""
+        shown = top or SHOWN
         rows = [
             [
                 result.name,
                 *self.cells(result),
                 *(cells.get(result.name, "") for cells in extra.values()),
             ]
-            for result in results[:SHOWN]
+            for result in results[:shown]
         ]
-        rest = len(results) - SHOWN
+        rest = len(results) - shown
         grid = Grid([title, *self.header(results[0]), *extra], rows)
         return [grid, more_rows(rest)]
 
