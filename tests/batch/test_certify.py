@@ -18,8 +18,8 @@ def clopper_pearson(column, alpha):
     return pytest.approx(stats.beta.ppf(alpha, column.sum(), len(column) - column.sum() + 1))
 
 
-def test_the_default_is_clopper_pearson_with_bonferronis_correction(scores):
-    result = bb.certify(scores)
+def test_the_exact_tail_is_clopper_pearson_with_bonferronis_correction(scores):
+    result = bb.certify(scores, method="exact-tail")
     assert (result.best, result.n, result.weights) == ("a", 300, {"a": 1})
     assert result.kl == pytest.approx(np.log(3))
     for candidate in result.candidates:
@@ -41,14 +41,16 @@ def test_the_default_is_clopper_pearson_with_bonferronis_correction(scores):
     ],
 )
 def test_each_option_spends_its_share_of_delta(scores, options, alpha):
-    assert bb.certify(scores, **options).bound == clopper_pearson(scores.a, alpha)
+    assert bb.certify(scores, method="exact-tail", **options).bound == clopper_pearson(
+        scores.a, alpha
+    )
 
 
 @pytest.mark.parametrize(
     ("options", "claims"), [({}, 2), ({"tried": 11}, 10), ({"against_all": True}, 6)]
 )
 def test_a_lead_is_the_bound_on_paired_differences(scores, options, claims):
-    result = bb.certify(scores, baseline="c", **options)
+    result = bb.certify(scores, baseline="c", method="exact-tail", **options)
     expected = 2 * inequalities.exact_tail((scores.a - scores.c + 1) / 2, 0.05 / claims) - 1
     assert result.estimate == pytest.approx((scores.a - scores.c).mean())
     assert result.bound == pytest.approx(expected, abs=1e-7)
@@ -62,7 +64,7 @@ def test_against_all_lists_who_is_surely_beaten(scores):
 
 
 def test_slices_share_half_of_delta(scores):
-    result = bb.certify(scores.assign(topic=["x", "y", "z"] * 100), by="topic")
+    result = bb.certify(scores.assign(topic=["x", "y", "z"] * 100), by="topic", method="exact-tail")
     assert result.bound == clopper_pearson(scores.a, 0.025 / 3)
     assert [(s.name, s.n) for s in result.slices] == [("x", 100), ("y", 100), ("z", 100)]
     own = next(c for c in result.slices[1].candidates if c.name == "a")

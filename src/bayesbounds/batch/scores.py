@@ -227,7 +227,7 @@ def certify_with(
         digest=spell_digest(tally.digest),
         shares=claims.shares,
         settings=settings,
-        percent=not settings.lower_is_better or claims.summary.is_pass_or_fail,
+        percent=not settings.lower_is_better or claims.summary.has_passes_and_fails,
     )
 
 

@@ -11,7 +11,7 @@ from bayesbounds.claims.methods import Sample
 from bayesbounds.claims.quantities import View
 from bayesbounds.core.arrays import Floats
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.power_sums import power_sums
+from bayesbounds.inequalities.power_sums import holds_only_halves, power_sums
 
 MOST_SLICES = 1000
 # Scores are kept while they are few, or while there are too few rows for power sums to do.
@@ -57,10 +57,10 @@ class Summary:
         return list({key for key, _ in self.sums if key is not None})
 
     @property
-    def is_pass_or_fail(self) -> bool:
-        """Whether every value is 0 or 1 or, as a lead may be, ½. Then Σ x(1 − x)(x − ½)² = 0."""
+    def has_passes_and_fails(self) -> bool:
+        """Whether some candidate's scores, or leads, vary and are all-or-nothing."""
         sums = next(iter(self.sums.values()))
-        return not np.any(sums[1] / 4 - 5 / 4 * sums[2] + 2 * sums[3] - sums[4])
+        return bool(np.any(holds_only_halves(sums) & (sums[0] * sums[2] > sums[1] ** 2)))
 
     def fold[Total: Mergeable](self, examples: Examples, work: Callable[[Block], Total]) -> Total:
         """The sum of `work` over the blocks, which are read again unless they were kept."""

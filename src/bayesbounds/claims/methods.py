@@ -153,7 +153,14 @@ def pac_bayes_bernstein(sample: Sample, terms: BoundTerms) -> Bounds:
 
 METHODS: dict[str, Callable[[Sample, BoundTerms], Bounds]] = {
     method.__name__.replace("_", "-"): method
-    for method in (localised, exact_tail, betting, pac_bayes_kl, pac_bayes_azuma, pac_bayes_bernstein)
+    for method in (
+        localised,
+        exact_tail,
+        betting,
+        pac_bayes_kl,
+        pac_bayes_azuma,
+        pac_bayes_bernstein,
+    )
 }
 
 

@@ -80,7 +80,7 @@ def conclude(
     from bayesbounds.claims.levels import gate_levels
     from bayesbounds.core.scale import check_levels
 
-    levels = gate_levels(at_least, at_most, result.settings.scale)
+    levels = gate_levels(at_least, at_most, result.settings.bound_scale)
     check_levels(*levels, result.settings.bound_scale)
     gate = judge(result.claim, result.lower, result.upper, *levels)
     deliver(replace(result, gate=gate), as_json, output, markdown)

@@ -39,7 +39,7 @@ def localised_weights(
         lower: From a level α for each candidate, numbers that are at most their exact-tail
             bounds. A level of 0 asks for none.
     """
-    K = len(means)  # noqa: N806
+    K = len(means)
     floor, t = round_down(FLOOR / K), round_down(1 / K)
     w, bounded_at, z_lower = np.full(K, floor), np.zeros(K), np.zeros(K)
     rounding = 64 * EPSILON * math.sqrt(n)

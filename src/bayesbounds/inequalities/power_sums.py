@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesbounds.core.arrays import Floats, Ints
+from bayesbounds.core.arrays import Flags, Floats, Ints
 
 POWERS = 5
 _SUM_ERROR = 1e-13  # Allowed for each power sum, relative to its size.
@@ -26,6 +26,12 @@ def power_sums(values: Floats) -> Floats:
             np.einsum("ij,ij->j", squares, squares),
         ]
     )
+
+
+def holds_only_halves(sums: Floats) -> Flags:
+    """Whether each column's values are all 0, ½ or 1: just then is Σ x(1 − x)(x − ½)² zero."""
+    is_whole = np.all(16 * sums == np.rint(16 * sums), axis=0)
+    return np.asarray(is_whole & (sums[1] - 5 * sums[2] + 8 * sums[3] - 4 * sums[4] == 0))
 
 
 @dataclass(frozen=True)

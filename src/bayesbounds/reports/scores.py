@@ -94,7 +94,7 @@ def _ranks(result: ScoreCertificate) -> list[str]:
     if not result.settings.ranks:
         return []
     baseline = result.settings.baseline
-    among = "the candidates listed" + ("" if baseline is None else f" and {baseline}")
+    among = f"these {len(result.candidates):,}" + ("" if baseline is None else f" and {baseline}")
     contenders = [one.name for one in result.candidates if one.best_rank == 1]
     return [
         f"Ranks are among {among}, and hold together with the bounds.",
@@ -150,12 +150,13 @@ def plot(result: ScoreCertificate, path: PathLike | None) -> Figure:
             len(heights), len(widths), height_ratios=heights, width_ratios=widths
         )
         panels = [figure.add_subplot(grid[row, 0]) for row in range(len(heights))]
+        for axes in panels[1:]:
+            axes.sharex(panels[0])
         draw_intervals(panels[0], [label(one.name) for one in drawn], drawn)
         figure.legend(loc="outside lower center", ncols=2)
         if slices:
             names = [f"{label(s.name)}: {label(s.winner.name)}" for s in slices]
             draw_intervals(panels[1], names, [s.winner for s in slices])
-            panels[1].sharex(panels[0])
             which = _some(len(slices), len(result.slices), "first", "slice")
             panels[1].set_title(
                 f"{which} by {label(str(settings.by))}, each with its best", fontsize=10
