@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from bayesbounds.errors import InputError
 from bayesbounds.wording import quoted
@@ -37,6 +39,12 @@ _WORDS = {
     **dict.fromkeys(["inf", "+inf", "infinity"], math.inf),
     **dict.fromkeys(["-inf", "-infinity"], -math.inf),
 }
+_MATCH_RESULTS = {
+    **dict.fromkeys(["win", "won"], 1.0),
+    **dict.fromkeys(["tie", "tied", "draw"], 0.5),
+    **dict.fromkeys(["loss", "lose", "lost"], 0.0),
+}
+_NUMERIC_SHARE = 0.2
 _SPACERS = " '’\u00a0\u202f"
 _ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 or 1.234
 
@@ -66,14 +74,17 @@ class Spelling:
     doubted: str = ","
 
     @classmethod
-    def infer(cls, cells: Iterable[str], separator: str, stated: str | None) -> Spelling:
+    def infer(cls, cells: Collection[str], separator: str, stated: str | None) -> Spelling:
         """From the user's word, or else from the cells that only one mark can explain."""
         if stated is not None:
             return cls("," if stated == "comma" else ".", "")
+        marked = [cell for cell in cells if "," in cell]
+        if not marked:  # Then one sure decimal point settles it, and the rest need no look.
+            marked = [*islice((cell for cell in cells if _marks_of(cell) == ["."]), 1)]
+        else:
+            marked += [cell for cell in cells if "." in cell and "," not in cell]
         votes = dict.fromkeys(".,", 0)
-        for cell in cells:
-            text = _bare(cell).removesuffix("%").rstrip()
-            fits = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)]
+        for fits in map(_marks_of, marked):
             if len(fits) == 1:
                 votes[fits[0]] += 1
         if any(votes.values()):
@@ -88,6 +99,8 @@ class Spelling:
             return math.nan
         if text in _WORDS:
             return _WORDS[text]
+        if text in _MATCH_RESULTS:
+            return _MATCH_RESULTS[text]
         digits = text.removesuffix("%").rstrip()
         if (grouped := _ONE_GROUP.fullmatch(digits)) and grouped[1] in self.doubted:
             raise InputError(
@@ -120,9 +133,29 @@ def is_number(cell: str) -> bool:
     return bool(_PATTERNS["."].fullmatch(text) or text in _WORDS or _PATTERNS[","].fullmatch(text))
 
 
+def mostly_numbers(cells: Sequence[str]) -> bool:
+    """Whether enough of a column's cells are numbers that text among them is a fault.
+
+    Win, tie and loss count as numbers only together: alone, "loss" may name a metric.
+    """
+    if cells and is_number(cells[0]) and (len(cells) < 5 or is_number(cells[-1])):
+        return True
+    present = Counter(text for text in map(_bare, cells) if text not in MISSING)
+    results = {_MATCH_RESULTS.get(text) for text in present}
+    is_match = results == {1.0} or len(results - {None}) > 1
+    numbers = sum(
+        count
+        for text, count in present.items()
+        if (is_match and text in _MATCH_RESULTS) or is_number(text)
+    )
+    return numbers >= _NUMERIC_SHARE * present.total()
+
+
 def is_name(cell: str, below: Iterable[str]) -> bool:
     """Whether the cell is text. "Correct" is, above values that are spelled in another way."""
     word = _bare(cell)
+    if word in _MATCH_RESULTS:
+        return not any(_bare(other) in _MATCH_RESULTS for other in below)
     if word not in _OPPOSITE:
         return not is_number(cell)
     values = {_bare(other) for other in below} - MISSING
@@ -142,6 +175,12 @@ def as_text(value: object) -> str:
 def plain_name(name: str) -> str:
     """A column's name without letter case, and with "_" between its words."""
     return re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", "_", name.strip()).casefold()
+
+
+def _marks_of(cell: str) -> list[str]:
+    """The decimal marks with which the cell is a number."""
+    text = _bare(cell).removesuffix("%").rstrip()
+    return [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)]
 
 
 def _bare(cell: str) -> str:

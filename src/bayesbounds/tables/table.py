@@ -14,14 +14,12 @@ from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.parallel import on_threads
-from bayesbounds.tables.cells import is_missing, is_number, plain_name
+from bayesbounds.tables.cells import mostly_numbers, plain_name
 from bayesbounds.tables.head import HEAD_ROWS as HEAD_ROWS
 from bayesbounds.tables.head import head_of as head_of
 from bayesbounds.tables.head import head_size as head_size
-from bayesbounds.tables.totals import FOOT_ROWS, ends_in_summary
+from bayesbounds.tables.last_rows import map_checking_last_row
 from bayesbounds.wording import listed, quoted
-
-_NUMERIC_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -148,6 +146,8 @@ class Table(ABC):
         metric_name: What the scores measure, if the source states it.
         numeric: Columns that are stored as numbers, so that nothing need look at their cells.
         opaque: Columns of lists or bytes. They hold no scores, and are slow to read as text.
+        last_row: What a last row is, if it equals the sum or the mean of the others. None means
+            that the user has yet to say, and "example" that it is not looked at.
     """
 
     name: str
@@ -160,6 +160,7 @@ class Table(ABC):
     metric_name: str | None = None
     numeric: frozenset[str] = frozenset()
     opaque: frozenset[str] = frozenset()
+    last_row: str | None = "example"
 
     hand_made = False
     live = False
@@ -199,18 +200,14 @@ class Table(ABC):
         """Whether enough of the first cells are numbers that text among them is a fault."""
         if column in self.numeric or column in self.opaque:
             return column in self.numeric
-        cells = self.head[column]
-        if cells and is_number(cells[0]) and (len(cells) < 5 or is_number(cells[-1])):
-            return True
-        present = [cell for cell in cells if not is_missing(cell)]
-        return sum(map(is_number, present)) >= _NUMERIC_SHARE * len(present)
+        return mostly_numbers(self.head[column])
 
     def map[Result](self, request: Request, work: Callable[[Batch], Result]) -> Iterator[Result]:
         """`work` on each batch, in order and on all cores."""
         if self.live:
             return (work(piece()) for piece in self.pieces(request))
-        if self.hand_made:
-            return self._map_without_foot(request, work)
+        if self.last_row != "example" and request.numbers:
+            return map_checking_last_row(self, request, work)
         return on_threads(lambda piece: work(piece()), self.pieces(request))
 
     def batches(self, request: Request) -> Iterator[Batch]:
@@ -247,34 +244,3 @@ class Table(ABC):
         for column in self.head:
             found.setdefault(plain_name(column), []).append(column)
         return found
-
-    def _map_without_foot[Result](
-        self, request: Request, work: Callable[[Batch], Result]
-    ) -> Iterator[Result]:
-        """Hold the last batch back, to leave out a row of sums or means, whatever its label."""
-        held: list[Piece] = []
-        tallies = np.zeros((2, len(request.numbers)))
-
-        def all_but_last() -> Iterator[Piece]:
-            for piece in self.pieces(request):
-                held.append(piece)
-                if len(held) > 1:
-                    yield held.pop(0)
-
-        def tallied(piece: Piece) -> tuple[Floats, Result]:
-            batch = piece()
-            sums, counts = np.einsum("ij->j", batch.numbers), np.full(tallies.shape[1], len(batch))
-            if np.isnan(sums).any():
-                known = np.isfinite(batch.numbers)
-                sums, counts = batch.numbers.sum(axis=0, where=known), known.sum(axis=0)
-            return np.array([sums, counts]), work(batch)
-
-        for tally, result in on_threads(tallied, all_but_last()):
-            tallies += tally
-            yield result
-        for piece in held:
-            last = piece()
-            labels = last.text[request.label][-FOOT_ROWS:].to_pylist() if request.label else []
-            if ends_in_summary(last.numbers, labels, *tallies):
-                last = replace(last.take(slice(-1)), totals=last.totals + 1)
-            yield work(last)

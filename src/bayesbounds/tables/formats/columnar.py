@@ -14,7 +14,7 @@ from bayesbounds.tables import limits
 from bayesbounds.tables.arrow import is_numeric, is_opaque, python_values, to_batch
 from bayesbounds.tables.cells import Spelling
 from bayesbounds.tables.formats.byte_sources import ByteSource, damaged
-from bayesbounds.tables.formats.frames import PANDAS_INDEX, as_arrow
+from bayesbounds.tables.formats.frames import PANDAS_INDEX, as_arrow, shared_level
 from bayesbounds.tables.formats.header import column_names
 from bayesbounds.tables.head import Head, head_size
 from bayesbounds.tables.options import ReadOptions
@@ -90,7 +90,8 @@ class FrameTable(_ColumnarTable):
         frame = as_arrow(name, source)
         columns = _columns_of(name, frame.schema)
         fields = _describe(columns, partial(_first_values, frame, head_size(len(columns))), options)
-        return cls(name, **fields, length=frame.num_rows, first_row=0, frame=frame)
+        fields |= {"metric_name": shared_level(source), "length": frame.num_rows}
+        return cls(name, **fields, first_row=0, frame=frame)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         return self._pieces(request, iter(self.frame.to_batches(_batch_rows(request))))
@@ -191,6 +192,7 @@ def _describe(
     cells = {value for values in texts for value in values if isinstance(value, str)}
     return {
         "head": Head(routes, first_values),
+        "last_row": options.last_row,
         "numeric": numeric,
         "opaque": opaque,
         "routes": routes,

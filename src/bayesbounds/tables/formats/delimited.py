@@ -17,12 +17,15 @@ from bayesbounds.tables.formats.byte_sources import (
 )
 from bayesbounds.tables.formats.delimited_blocks import Block, Parser, count_lines, records_of
 from bayesbounds.tables.formats.header import column_names, find_header, unnamed
+from bayesbounds.tables.formats.stacked_headers import header_without_row_names
 from bayesbounds.tables.head import head_of, head_size
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Piece, Request, Table
 from bayesbounds.wording import quoted
 
 _SEPARATORS = [",", ";", "\t", "|"]
+_QUOTED_NAMES = re.compile(r'(?:"[^"]*" )*(?:"[^"]*"?)?')  # The line may have been cut short.
+_QUOTED_START = re.compile(r'"[^"]*" ')
 _LEAST_BLOCK, _MOST_BLOCK, _BYTES_PER_COLUMN = 2**22, 2**25, 2048
 _TITLE_ROWS, _MOST_HEAD_LETTERS = 100, 2**25
 
@@ -37,8 +40,6 @@ class DelimitedTable(Table):
     names: tuple[str, ...]
     header_lines: int
 
-    hand_made = True
-
     @classmethod
     def open(cls, text: TextSource, options: ReadOptions) -> DelimitedTable:
         live = isinstance(text.source, LiveSource)
@@ -50,8 +51,11 @@ class DelimitedTable(Table):
         if text.name == STANDARD_INPUT and len(first) == 1 and not is_name(first[0], below):
             records.insert(0, (0, 0, ["value"]))  # Bare numbers from a pipe need no header.
             rows.insert(0, ["value"])
-        at = find_header(text.name, rows)
-        names = column_names(text.name, rows[at])
+        is_quoted = text.start().lstrip().startswith('"')
+        header = header_without_row_names(rows, separator, is_quoted) or find_header(
+            text.name, rows
+        )
+        at, names = header.last, column_names(text.name, header.cells)
         body = [row for row in rows[at + 1 :] if any(map(str.strip, row))]
         start = [row for row in body[: head_size(len(names))] if len(row) == len(names)]
         spelling = Spelling.infer(set().union(*start), separator, options.decimal)
@@ -59,13 +63,12 @@ class DelimitedTable(Table):
             name if name != unnamed(place) or any(row[place].strip() for row in start) else None
             for place, name in enumerate(names)
         ]
-        notes = []
-        if any(cell.strip() for row in rows[:at] for cell in row):
-            notes.append(f"{text.name}: the header is row {at + 1}; what is above it was skipped.")
         table = cls(
             text.name,
             head_of(kept, body),
-            notes,
+            [f"{text.name}: {header.note}."] if header.note else [],
+            metric_name=header.shared,
+            last_row=options.last_row,
             text=text,
             separator=separator,
             spelling=spelling,
@@ -164,6 +167,8 @@ def _separator(name: str, sample: str, stated: str | None) -> str:
             raise InputError(f"--separator must be one plain character; got {quoted(stated)}.")
         return separator
     lines = [line[:600] for line in sample.replace("\0", "").splitlines()[:40] if line.strip()]
+    if _is_spaced(lines):
+        return " "
     present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
     if len(present) == 1 and all(present[0] in line for line in lines):
         return present[0]  # Nothing to choose between, and the detector is slow to import.
@@ -175,6 +180,17 @@ def _separator(name: str, sample: str, stated: str | None) -> str:
     if dialect is None:
         raise InputError(f"Cannot tell what separates the cells of {name}. Pass --separator.")
     return str(dialect.delimiter) or "\x1f"
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Whether single spaces separate the cells, as R's `write.table` has it by default."""
+    if len(lines) < 2 or not all(" " in line.strip() for line in lines[1:]):
+        return False
+    if lines[0].startswith('"') and _QUOTED_NAMES.fullmatch(lines[0]):
+        return '" "' in lines[0] or all(map(_QUOTED_START.match, lines[1:]))
+    return not any(mark in line for mark in _SEPARATORS for line in lines) and not all(
+        is_number(line) for line in lines[1:] if not is_missing(line)
+    )
 
 
 def _is_one_column_with_decimal_commas(lines: list[str]) -> bool:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from bayesbounds.errors import InputError
 from bayesbounds.tables.aligning import joined
 from bayesbounds.tables.cells import as_text
+from bayesbounds.tables.formats.stacked_headers import joined_levels
 
 PANDAS_INDEX = "__index_level_{}__"
 
@@ -21,7 +22,8 @@ def as_arrow(name: str, source: Any) -> Any:
     import narwhals
 
     if narwhals.dependencies.is_pandas_dataframe(source):
-        return _from_columns(name, [*source.items(), *_index_columns(source)])
+        own = zip(_names(source)[0], (column for _, column in source.items()), strict=True)
+        return _from_columns(name, [*own, *_index_columns(source)])
     try:
         frame = narwhals.from_native(source).lazy().collect()
     except (TypeError, ValueError) as error:
@@ -35,6 +37,17 @@ def as_arrow(name: str, source: Any) -> Any:
         for column in frame.iter_columns()
     ]
     return _from_columns(name, [*values])
+
+
+def shared_level(source: Any) -> str | None:
+    """What a pandas frame's levels of column names say of all columns, such as "score"."""
+    return _names(source)[1] if hasattr(getattr(source, "columns", None), "levels") else None
+
+
+def _names(frame: Any) -> tuple[list[Any], str | None]:
+    if frame.columns.nlevels == 1:
+        return list(frame.columns), None
+    return joined_levels([[*map(str, label)] for label in frame.columns])
 
 
 def _index_columns(frame: Any) -> list[tuple[object, Any]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables.cells import is_missing, is_name, is_number
+from bayesbounds.tables.formats.stacked_headers import Header, stacked_header
 from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.names import is_descriptive
 from bayesbounds.wording import listed
@@ -13,7 +14,18 @@ from bayesbounds.wording import listed
 _BODY_ROWS = 50
 
 
-def find_header(name: str, rows: Sequence[Sequence[str]]) -> int:
+def find_header(name: str, rows: Sequence[Sequence[str]]) -> Header:
+    """The header among a file's first rows."""
+    if stacked := stacked_header(rows):
+        return stacked
+    at = _header_row(name, rows)
+    note = None
+    if any(cell.strip() for row in rows[:at] for cell in row):
+        note = f"the header is row {at + 1}; what is above it was skipped"
+    return Header(rows[at], at, note)
+
+
+def _header_row(name: str, rows: Sequence[Sequence[str]]) -> int:
     """The index of the header: the first row as wide as the table, past any title."""
     filled = [{place for place, cell in enumerate(row) if cell.strip()} for row in rows[:100]]
     present = [index for index, places in enumerate(filled) if places]
@@ -95,14 +107,21 @@ def _is_wordy(rows: Sequence[Sequence[str]], index: int) -> bool:
     )
 
 
+def _is_index(cells: Sequence[str]) -> bool:
+    """Whether cells label rows: with words or whole numbers, most of them distinct."""
+    labels = {cell for cell in cells if cell.strip().isdecimal() or not is_number(cell)}
+    return len(labels) > max(2, len(cells) / 4) and labels == set(cells)
+
+
 def _looks_like_data(rows: Sequence[Sequence[str]], index: int) -> bool:
     """Names may be numbers (steps, seeds) if something else marks the row as a header."""
     row, numbers = rows[index], list(_numbers(rows, index))
     if not numbers or is_descriptive(row[0]):
         return False
     below = [list(_below(rows, index, place)) for place in range(min(len(row), 1000))]
-    has_index = not row[0].strip() and len(set(below[0])) == len(below[0]) > 2
-    if (len(numbers) > 2 or has_index) and numbers == [str(at) for at in range(len(numbers))]:
+    if not row[0].strip() and _is_index(below[0]):
+        return False
+    if len(numbers) > 2 and numbers == [str(at) for at in range(len(numbers))]:
         return False
     for cell, cells in zip(row, below, strict=False):
         if cells and not is_number(cell) and not is_missing(cell) and all(map(is_number, cells)):

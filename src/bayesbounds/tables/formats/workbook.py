@@ -33,18 +33,21 @@ def open_workbook(source: ByteSource, options: ReadOptions) -> Table:
             for title in book.sheet_names
         }
         cells = sheets[_chosen(name, sheets, options.sheet)].to_python(skip_empty_area=False)
-    at = find_header(name, [[as_text(cell) for cell in row] for row in cells[:200]])
-    used = [p for p in range(len(cells[at])) if any(row[p] != "" for row in cells[at:])]
-    header, *rows = ([row[place] for place in used] for row in cells[at:])
-    numbered = [(at + 2 + index, row) for index, row in enumerate(rows) if row != header]
+    found = find_header(name, [[as_text(cell) for cell in row] for row in cells[:200]])
+    at = found.last
+    used = [p for p, cell in enumerate(found.cells) if cell or any(r[p] != "" for r in cells[at:])]
+    header = [found.cells[place] for place in used]
+    first, *rows = ([row[place] for place in used] for row in cells[at:])
+    numbered = [(at + 2 + index, row) for index, row in enumerate(rows) if row != first]
     rows, places = [row for _, row in numbered], [place for place, _ in numbered]
     table = RowsTable.of(name, header, rows, places, options.decimal)
     last = [[as_text(cell) for cell in row] for row in rows[-FOOT_ROWS:]]
     if foot := labelled_foot(last, table.names, table.head):
         table.rows, table.totals = rows[: len(rows) - len(last) + foot[-1]], len(foot)
-    if any(cell != "" for row in cells[:at] for cell in row):
-        table.notes.append(f"{name}: the header is row {at + 1}; what is above it was skipped.")
-    table.hand_made, table.hides_percent = True, hides_percent
+    if found.note:
+        table.notes.append(f"{name}: {found.note}.")
+    table.hides_percent, table.last_row = hides_percent, options.last_row
+    table.metric_name = found.shared
     return table
 
 
