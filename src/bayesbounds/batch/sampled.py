@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesbounds.certificate import Certificate
-from bayesbounds.core.checks import failure_probability, whole_number, within
+from bayesbounds.claims.budget import Budget
+from bayesbounds.core.checks import number, whole_number, within
 from bayesbounds.core.digest import column_keys, digest_rows, spell_digest
 from bayesbounds.core.gaussian import Gaussian, gaussian_kl
 from bayesbounds.core.rounding import round_up
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities.sampled import sampled_loss_bound
+from bayesbounds.inequalities.sampled import two_step_bound
 
 
 class SampledCertificate(Certificate, frozen=True, kw_only=True, tag="bayesbounds.sampled"):
@@ -56,9 +57,13 @@ def certify_sampled(
     rows = whole_number("n", n, 1)
     kl = gaussian_kl(posterior, prior)
     mean = float(np.sort(sampled).mean())
-    delta, raised = failure_probability(confidence), min(round_up(mean, 64), 1.0)
+    budget, share = Budget.of(confidence), number("sampling_share", sampling_share, 0, 1, "()")
+    parts = budget.split_by({"draws": share, "rows": 1 - share})
+    raised = min(round_up(mean, 64), 1.0)
     bound = float(
-        sampled_loss_bound(raised, sampled.size, rows, kl, delta, sampling_share=sampling_share)
+        two_step_bound(
+            raised, sampled.size, rows, kl, parts["draws"].spend(), parts["rows"].spend()
+        )
     )
     return SampledCertificate(
         subject="stochastic network",
@@ -76,6 +81,7 @@ def certify_sampled(
         ),
         notes=(),
         digest=spell_digest(digest_rows(sampled[:, None], column_keys(["loss"]))),
+        shares=budget.shares,
         draws=sampled.size,
-        sampling_share=sampling_share,
+        sampling_share=share,
     )

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 
 from bayesbounds.core.arrays import Flags
-from bayesbounds.core.checks import (
-    as_names,
-    within,
-)
+from bayesbounds.core.checks import as_names, within
 from bayesbounds.errors import InputError
+from bayesbounds.tables.aligning import aligned
 
 _CELLS, _LEAST_ROWS = 2**15, 4096
 
@@ -19,6 +17,9 @@ def voter_losses(
     predictions: Any, labels: Any, out_of_bag: Any, classes: Any
 ) -> tuple[tuple[str, ...], Iterator[tuple[Any, Flags]]]:
     """The voters' names, and blocks of rows × voters losses, each with its out-of-bag mask."""
+    predictions, labels, out_of_bag = aligned(
+        predictions=predictions, labels=labels, out_of_bag=out_of_bag
+    )
     voters = getattr(predictions, "column_names", getattr(predictions, "columns", None))
     if isinstance(predictions, Mapping):
         voters = list(predictions)

@@ -8,13 +8,9 @@ import numpy as np
 
 from bayesbounds.batch.voters import voter_losses
 from bayesbounds.certificate import Certificate
+from bayesbounds.claims.budget import Budget
 from bayesbounds.core.arrays import Flags, Floats
-from bayesbounds.core.checks import (
-    Weights,
-    distribution,
-    failure_probability,
-    one_of,
-)
+from bayesbounds.core.checks import Weights, distribution, one_of
 from bayesbounds.core.digest import column_keys, digest_rows, mix, spell_digest
 from bayesbounds.core.lemma import divergence
 from bayesbounds.errors import InputError
@@ -25,6 +21,11 @@ from bayesbounds.wording import applicable
 
 MOST_VOTERS = 10_000
 _METHODS = ("first-order", "tandem")
+_HELD_OUT = "Assumes independent rows like your future ones that no voter was fitted on."
+_OUT_OF_BAG = (
+    "Assumes independent rows like your future ones, and an out-of-bag mask drawn without looking "
+    "at them."
+)
 
 
 class VoteCertificate(Certificate, frozen=True, kw_only=True, tag="bayesbounds.vote"):
@@ -94,14 +95,7 @@ def certify_vote(
         raise InputError("Give weights or optimise them, not both.")
     names, blocks = voter_losses(predictions, labels, out_of_bag, classes)
     request = VoteRequest(confidence, method, optimise, constant)
-    unseen = (
-        "that no voter was fitted on"
-        if out_of_bag is None
-        else "and an out-of-bag mask drawn without looking at them"
-    )
-    assumption = (
-        f"Assumes independent rows like your future ones{',' * (out_of_bag is not None)} {unseen}."
-    )
+    assumption = _HELD_OUT if out_of_bag is None else _OUT_OF_BAG
     return certify_losses(
         blocks, names, distribution("weights", weights, names), request, assumption
     )
@@ -116,7 +110,8 @@ def certify_losses(
 ) -> VoteCertificate:
     """The certificate from blocks of rows × voters losses, each with its out-of-bag mask."""
     methods, constant = request.methods, request.constant
-    delta = failure_probability(request.confidence) / len(methods)
+    budget = Budget.of(request.confidence)
+    deltas = {name: share.spend() for name, share in budget.split(*methods).items()}
     kl_constant(1, constant)
     if len(names) > MOST_VOTERS or len(set(names)) < len(names):
         raise InputError(f"Voters need distinct names, and the limit is {MOST_VOTERS:,} of them.")
@@ -129,14 +124,14 @@ def certify_losses(
     )
     sizes = {"first-order": int(tally.rows.min()), "tandem": int(tally.pair_rows.min())}
     if request.optimise and (n := sizes[methods[0]]):
-        tandem = methods[0] == "tandem"
+        tandem, delta = methods[0] == "tandem", deltas[methods[0]]
         weights = (
             best_tandem_weights(pairs, n, delta, constant)
             if tandem
             else best_kl_posterior(each, n, delta, constant).weights
         )
     bounds = {
-        name: bound(losses, sizes[name], weights, delta, constant)
+        name: bound(losses, sizes[name], weights, deltas[name], constant)
         for name, bound, losses in (
             ("first-order", first_order_bound, each),
             ("tandem", tandem_bound, pairs),
@@ -162,6 +157,7 @@ def certify_losses(
         assumptions=(assumption,),
         notes=applicable(said),
         digest=spell_digest(tally.digest),
+        shares=budget.shares,
         bounds=bounds,
         constant=constant,
     )

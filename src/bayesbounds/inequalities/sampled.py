@@ -1,6 +1,5 @@
 """PAC-Bayes-kl where the posterior's empirical loss is itself estimated from draws."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesbounds.core.arrays import FloatOrArray, broadcast
@@ -23,6 +22,8 @@ def sampled_loss_bound(
 ) -> FloatOrArray:
     """With probability 1 − δ over the rows and the draws, an upper bound on ρ's true loss.
 
+    It is `two_step_bound`, with δ_draws = `sampling_share` × δ and the rest of δ for the rows.
+
     Args:
         mean: The average, over independent draws of h from ρ, of h's mean loss on the n rows.
         draws: The number of draws, fixed beforehand and made after ρ is final.
@@ -35,11 +36,30 @@ def sampled_loss_bound(
     >>> round(sampled_loss_bound(mean=0.02, draws=10_000, n=60_000, kl=500, delta=0.05), 4)
     0.0503
     """
-    total, share, count = broadcast(
-        within("delta", delta, 0, 1, "()"),
-        within("sampling_share", sampling_share, 0, 1, "()"),
-        counts("draws", draws),
+    total, share = broadcast(
+        within("delta", delta, 0, 1, "()"), within("sampling_share", sampling_share, 0, 1, "()")
     )
-    budget = round_up(log_inverse(round_down(total * share, 2)) / count, 2)
-    raised = kl_upper(within("mean", mean, 0, 1), budget)
-    return pac_bayes_kl(raised, n, kl, round_down(total * np.subtract(1, share), 2), constant)
+    for_draws, for_rows = round_down(total * share, 2), round_down(total * (1 - share), 2)
+    return two_step_bound(mean, draws, n, kl, for_draws, for_rows, constant)
+
+
+def two_step_bound(
+    mean: ArrayLike,
+    m: ArrayLike,
+    n: ArrayLike,
+    kl: ArrayLike,
+    delta_draws: ArrayLike,
+    delta_rows: ArrayLike,
+    constant: str = "exact",
+) -> FloatOrArray:
+    """With probability 1 − δ_draws − δ_rows, ρ's true loss is at most
+
+        kl_upper(q, (KL + ln(C/δ_rows))/n),  where  q = kl_upper(mean, ln(1/δ_draws)/m).
+
+    Given the rows, the m draws are independent and their losses lie in [0, 1], so by Chernoff's
+    bound q is above ρ's loss on the rows. The outer step is `pac_bayes_kl`, which rises with q.
+    Derived in docs/theory/pac-bayes.md, "Sampled losses".
+    """
+    budget = round_up(log_inverse(delta_draws) / counts("draws", m), 2)
+    q = kl_upper(within("mean", mean, 0, 1), budget)
+    return pac_bayes_kl(q, n, kl, delta_rows, constant)

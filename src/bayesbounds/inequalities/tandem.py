@@ -13,18 +13,32 @@ from bayesbounds.inequalities.kl import kl_constant, pac_bayes_kl
 _MOST_STEPS = 400
 
 
-def first_order_bound(
-    losses: Floats, n: int, weights: Floats, delta: float, constant: str
-) -> float:
-    """The vote errs only if its voters' mean loss is at least ½, so at most twice as often."""
-    return _scaled(2, float(weights @ losses), n, weights, delta, constant)
+def first_order_bound(losses: Floats, n: int, rho: Floats, delta: float, constant: str) -> float:
+    """With probability 1 − δ, for all ρ at once, the vote's error rate is at most
+
+        2 kl_upper(E_ρ L̂_h, (KL + ln(C/δ))/n).
+
+    L̂_h, in `losses`, is voter h's mean loss on at least n independent rows that played no part in
+    fitting it, and KL is from the uniform prior. The vote errs only where E_ρ ℓ_h ≥ ½, which by
+    Markov's inequality has a chance of at most 2 E_ρ L_h. PAC-Bayes-kl (Banerjee 2006, Theorem 1)
+    bounds that mean. See docs/theory/votes.md, equation 1.
+    """
+    mean = _pac_bayes_mean(float(rho @ losses), n, len(rho), _kl(rho), delta, constant)
+    return min(2 * mean, 1.0)
 
 
-def tandem_bound(
-    pair_losses: Floats, n: int, weights: Floats, delta: float, constant: str
-) -> float:
-    """Markov's inequality on the square of the voters' mean loss. Pairs cost twice the KL."""
-    return _scaled(4, float(weights @ pair_losses @ weights), n, weights, delta, constant)
+def tandem_bound(pair_losses: Floats, n: int, rho: Floats, delta: float, constant: str) -> float:
+    """With probability 1 − δ, for all ρ at once, the vote's error rate is at most
+
+        4 kl_upper(E_{ρ×ρ} L̂_{h,h′}, (2 KL + ln(C/δ))/n).
+
+    L̂_{h,h′}, in `pair_losses`, is the mean of ℓ_h ℓ_h′ on at least n independent rows that played
+    no part in fitting either voter. This is Markov's inequality on (E_ρ ℓ_h)², and then
+    PAC-Bayes-kl on pairs, for which KL(ρ×ρ‖π×π) = 2 KL. See docs/theory/votes.md, equation 2.
+    """
+    loss = float(rho @ pair_losses @ rho)
+    mean = _pac_bayes_mean(loss, n, len(rho), 2 * _kl(rho), delta, constant)
+    return min(4 * mean, 1.0)
 
 
 def best_tandem_weights(pair_losses: Floats, n: int, delta: float, constant: str) -> Floats:
@@ -55,12 +69,14 @@ def best_tandem_weights(pair_losses: Floats, n: int, delta: float, constant: str
     return weights
 
 
-def _scaled(
-    factor: int, loss: float, n: int, weights: Floats, delta: float, constant: str
+def _kl(rho: Floats) -> float:
+    return float(divergence(rho, np.full(len(rho), 1 / len(rho))))
+
+
+def _pac_bayes_mean(
+    loss: float, n: int, voters: int, kl: float, delta: float, constant: str
 ) -> float:
     if n < 1:
         return 1.0
-    count = len(weights)
-    kl = factor / 2 * float(divergence(weights, np.full(count, 1 / count)))
-    raised = min(round_up(loss, 2 * count + n + 64), 1.0)
-    return min(factor * float(pac_bayes_kl(raised, n, kl, delta, constant)), 1.0)
+    raised = min(round_up(loss, 2 * voters + n + 64), 1.0)
+    return float(pac_bayes_kl(raised, n, kl, delta, constant))

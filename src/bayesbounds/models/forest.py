@@ -12,10 +12,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bayesbounds.certificate import Certificate
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import failure_probability, number
-from bayesbounds.models.holdout import holdout_certificate, split
+from bayesbounds.models.holdout import Reserve
 from bayesbounds.models.out_of_bag import certify_forest
+from bayesbounds.models.rows import summed
 
 _ROWS = {"accept_sparse": "csr", "dtype": np.float32, "ensure_all_finite": "allow-nan"}
+_OWN_SETTINGS = ("reserve", "confidence", "copies")
 
 
 class CertifiedForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -26,6 +28,8 @@ class CertifiedForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         reserve: The share of rows set aside for the exact-tail bound. With 0, every row is
             used for fitting and the looser out-of-bag bound is given.
         confidence: The chance that the bound is true.
+        copies: "independent" states that equal rows are separate observations. By default they
+            may be oversampling, and the bound allows for that.
         max_features: As in scikit-learn's forest.
         max_depth: As in scikit-learn's forest.
         min_samples_leaf: As in scikit-learn's forest.
@@ -44,6 +48,7 @@ class CertifiedForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         reserve: float = 0.16,
         confidence: float = 0.95,
+        copies: str = "unknown",
         max_features: Any = "sqrt",
         max_depth: int | None = None,
         min_samples_leaf: int = 1,
@@ -53,6 +58,7 @@ class CertifiedForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.n_estimators = n_estimators
         self.reserve = reserve
         self.confidence = confidence
+        self.copies = copies
         self.max_features = max_features
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
@@ -64,18 +70,22 @@ class CertifiedForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         failure_probability(self.confidence)
         rows, labels = validate_data(self, X, y, **_ROWS)
         check_classification_targets(labels)
-        random = check_random_state(self.random_state)
-        learning, reserved = split(len(labels), number("reserve", self.reserve, 0, 1, "[)"), random)
-        shared = {k: v for k, v in self.get_params().items() if k not in ("reserve", "confidence")}
+        self.classes_, classes = np.unique(labels, return_inverse=True)
+        rows, random = summed(rows), check_random_state(self.random_state)
+        share = number("reserve", self.reserve, 0, 1, "[)")
+        split = Reserve.draw(rows, classes, share, self.copies, random)
+        shared = {k: v for k, v in self.get_params().items() if k not in _OWN_SETTINGS}
         forest = RandomForestClassifier(**shared | {"random_state": random.randint(2**31 - 1)})
-        self.forest_ = forest.fit(rows[learning], labels[learning])
-        self.classes_ = np.unique(labels)
+        self.forest_ = forest.fit(rows[split.fitted], labels[split.fitted])
         self.certificate_: Certificate
-        if self.reserve == 0:
-            self.certificate_ = certify_forest(forest, rows, labels, confidence=self.confidence)
+        if share == 0:
+            self.certificate_ = certify_forest(
+                forest, rows, labels, confidence=self.confidence, copies=self.copies
+            )
         else:
-            predicted = forest.predict(rows[reserved]) if len(reserved) else labels[reserved]
-            self.certificate_ = holdout_certificate(predicted != labels[reserved], self.confidence)
+            truth = labels[split.reserved]
+            predicted = forest.predict(rows[split.reserved]) if len(truth) else truth
+            self.certificate_ = split.error_certificate(predicted != truth, self.confidence)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -94,7 +104,7 @@ class CertifiedForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, **_ROWS)
+        return summed(validate_data(self, X, reset=False, **_ROWS))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

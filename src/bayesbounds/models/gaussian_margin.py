@@ -1,7 +1,8 @@
 """The PAC-Bayes margin bound for linear classifiers, with unit Gaussians around their weights."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,17 @@ from scipy.special import ndtr
 from sklearn.utils.extmath import row_norms
 
 from bayesbounds.certificate import ModelCertificate
-from bayesbounds.core.arrays import Floats
+from bayesbounds.claims.budget import Budget
+from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.binary_kl import best_rate, kl_upper
-from bayesbounds.core.checks import failure_probability
 from bayesbounds.core.gaussian import Gaussian, gaussian_kl
 from bayesbounds.core.rounding import EPSILON, round_up
 from bayesbounds.inequalities.kl import kl_constant, pac_bayes_kl
 from bayesbounds.models.holdout import INDEPENDENT_ROWS, digest_of
+
+_NEAR = 6.0  # Past this margin, a row's loss is within 1e-9 of 0 or 1.
+_LEAST_GAIN = 1e-4
+_MOST_ROUNDS = 6
 
 
 @dataclass
@@ -24,6 +29,7 @@ class MarginBound:
     """The bound on some rows. Weights end with the intercept, as if each row ended with a 1.
 
     Attributes:
+        rows: An array, or a sparse matrix without repeated indices.
         signs: Each row's label, as ±1.
         priors: How many priors, all fixed without these rows, the choice is among.
     """
@@ -34,66 +40,44 @@ class MarginBound:
     priors: int = 1
 
     def __post_init__(self) -> None:
-        self._signed_scales = self.signs / np.sqrt(row_norms(self.rows, squared=True) + 1)
-        self._delta = failure_probability(self.confidence) / self.priors
-        self._fixed = math.log(float(kl_constant(len(self.signs))) / self._delta)
+        squares = row_norms(self.rows, squared=True) if len(self.signs) else 0
+        self._signed_scales = self.signs / np.sqrt(squares + 1)
+        self._budget = Budget.of(self.confidence)
+        self._delta = self._budget.split("margin")["margin"].spend_on_each(self.priors)
+        self._fixed = math.log(float(kl_constant(max(len(self.signs), 1))) / self._delta)
+
+    def on(self, places: Ints | slice) -> MarginBound:
+        """The bound on these rows alone."""
+        if isinstance(places, slice):
+            return self
+        return replace(self, rows=self.rows[places], signs=self.signs[places])
 
     def margins(self, weights: Floats) -> Floats:
+        """y w·x/‖x‖ for each row."""
         return np.asarray((self.rows @ weights[:-1] + weights[-1]) * self._signed_scales)
 
-    def along(self, direction: Floats) -> Floats:
-        """The multiple of `direction` with the least bound, under a prior centred on 0."""
-        unit = direction / (np.linalg.norm(direction) or 1)
-        margins = self.margins(unit)
-        lengths = np.geomspace(0.01, 10 * math.sqrt(len(self.signs)), 30)
-        for _ in range(3):
-            losses = [ndtr(-length * margins).mean() for length in lengths]
-            best = int(np.argmin(kl_upper(losses, (lengths**2 / 2 + self._fixed) / len(margins))))
-            length = lengths[best]
-            lengths = np.geomspace(
-                lengths[max(best - 1, 0)], lengths[min(best + 1, len(lengths) - 1)], 11
-            )
-        return np.asarray(length * unit)
+    def certificate(self, w: Floats, w_0: Floats, *notes: str) -> ModelCertificate:
+        """With probability 1 − δ, for all w at once, the error rate of sign(w·x) is at most
 
-    def minimise(self, start: Floats, centre: Floats) -> Floats:
-        """Weights at a local minimum of the bound, under a prior around `centre`."""
-        n = len(self.signs)
+            2 kl_upper(mean Φ(−y w·x/‖x‖), (‖w − w_0‖²/2 + ln(J ξ(n)/δ))/n),
 
-        def objective(weights: Floats) -> tuple[float, Floats]:
-            margins, shift = self.margins(weights), weights - centre
-            loss = float(ndtr(-margins).mean())
-            budget = (float(shift @ shift) / 2 + self._fixed) / n
-            rate = best_rate(loss, budget)
-            pull = np.exp(-(margins**2) / 2) * self._signed_scales * (rate / math.sqrt(2 * math.pi))
-            exponent = rate * loss + budget
-            slope = math.exp(-exponent) / -math.expm1(-rate)
-            gradient = slope * (shift - np.append(self.rows.T @ pull, pull.sum()))
-            return n * math.expm1(-exponent) / math.expm1(-rate), gradient
-
-        return np.asarray(
-            minimize(
-                objective,
-                start,
-                jac=True,
-                method="L-BFGS-B",
-                options={"maxiter": 200, "ftol": 1e-7},
-            ).x
-        )
-
-    def certificate(self, weights: Floats, centre: Floats, *notes: str) -> ModelCertificate:
-        """Where sign(w·x) errs, a draw from N(w, I) errs at least half the time."""
-        length, n = float(np.linalg.norm(weights)), len(self.signs)
-        margins = self.margins(weights)
-        rounding = (len(weights) + 8) * EPSILON * length
-        loss = min(round_up(float(ndtr(rounding - margins).mean()), 4096), 1.0)
-        kl = gaussian_kl(Gaussian(weights), Gaussian(centre))
-        stochastic = float(pac_bayes_kl(loss, n, kl, self._delta))
+        for n independent rows, and w_0 among J prior means that were fixed without them. The inner
+        term is PAC-Bayes-kl (Banerjee 2006, Theorem 1) for ρ = N(w, I) and π = N(w_0, I). Where
+        sign(w·x) errs, a draw from ρ errs at least half the time. See docs/theory/votes.md,
+        equation 3.
+        """
+        length, n, margins = float(np.linalg.norm(w)), len(self.signs), self.margins(w)
+        kl, stochastic = gaussian_kl(Gaussian(w), Gaussian(w_0)), 1.0
+        if n:
+            rounding = (len(w) + 8) * EPSILON * length
+            loss = min(round_up(float(ndtr(rounding - margins).mean()), 4096), 1.0)
+            stochastic = float(pac_bayes_kl(loss, n, kl, self._delta))
         return ModelCertificate(
             subject="model",
             method="margin",
             confidence=self.confidence,
             n=n,
-            estimate=float(np.mean(margins <= 0)),
+            estimate=float(np.sum(margins <= 0) / max(n, 1)),
             bound=min(2 * stochastic, 1.0),
             vacuous=2 * stochastic >= 1,
             weights={"model": 1.0},
@@ -101,6 +85,83 @@ class MarginBound:
             assumptions=(INDEPENDENT_ROWS,),
             notes=notes,
             digest=digest_of(self._signed_scales),
+            shares=self._budget.shares,
             stochastic_bound=stochastic,
             scale=length,
         )
+
+    def along(self, direction: Floats) -> Floats:
+        """The multiple of `direction` with the least bound, under a prior centred on 0."""
+        unit = direction / (np.linalg.norm(direction) or 1)
+        margins = self.margins(unit)
+        lengths = np.geomspace(0.01, 10 * math.sqrt(len(self.signs)), 30)
+        for _ in range(3):
+            losses = [_total_loss(length * margins) / len(margins) for length in lengths]
+            best = int(np.argmin(kl_upper(losses, (lengths**2 / 2 + self._fixed) / len(margins))))
+            length = lengths[best]
+            lengths = np.geomspace(
+                lengths[max(best - 1, 0)], lengths[min(best + 1, len(lengths) - 1)], 11
+            )
+        return np.asarray(length * unit)
+
+    def best_stretch(self, direction: Floats, stretches: Sequence[float]) -> tuple[Floats, Floats]:
+        """Weights with a low bound, and the stretch of `direction` that is their prior's mean.
+
+        It starts from the longest stretch, and stops at the first that does no better.
+        """
+        best = math.inf, direction, direction
+        for stretch in sorted(stretches, reverse=True):
+            centre = stretch * direction
+            value, weights = self.minimise(centre, centre)
+            if value >= best[0]:
+                break
+            best = value, weights, centre
+        return best[1:]
+
+    def minimise(self, start: Floats, centre: Floats) -> tuple[float, Floats]:
+        """About the least bound near `start` under a prior around `centre`, and its weights.
+
+        Only rows near the boundary are visited. They are chosen again while the weights move far.
+        """
+        near, weights = np.zeros(len(self.signs), bool), start
+        for _ in range(_MOST_ROUNDS):
+            margins, before = self.margins(weights), weights
+            near |= np.abs(margins) < _NEAR
+            lost = int(np.count_nonzero(~near & (margins < 0)))
+            value, weights = self._descend(np.flatnonzero(near), lost, weights, centre)
+            if np.linalg.norm(weights - before) < _NEAR / 2:
+                break
+        return value, weights
+
+    def _descend(
+        self, near: Ints, lost: int, start: Floats, centre: Floats
+    ) -> tuple[float, Floats]:
+        n, rows, scales = len(self.signs), self.rows[near], self._signed_scales[near]
+
+        def terms(weights: Floats) -> tuple[Floats, float, float]:
+            margins, shift = (rows @ weights[:-1] + weights[-1]) * scales, weights - centre
+            return margins, ndtr(-margins).sum() + lost, shift @ shift / 2 + self._fixed
+
+        def objective(weights: Floats) -> tuple[float, Floats]:
+            margins, loss, complexity = terms(weights)
+            pull = np.exp(-(margins**2) / 2) * scales * (rate / math.sqrt(2 * math.pi))
+            gradient = weights - centre - np.append(pull @ rows, pull.sum())
+            return rate * loss + complexity, gradient
+
+        # For every rate λ, the bound is at most (1 − e^{−(λ loss + complexity)/n})/(1 − e^{−λ}).
+        _, loss, complexity = terms(start)
+        weights, options = start, {"maxiter": 200, "ftol": _LEAST_GAIN}
+        for _ in range(_MOST_ROUNDS):
+            rate, before = min(best_rate(loss / n, complexity / n), 30), loss / complexity
+            found = minimize(objective, weights, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
+            weights = found.x
+            _, loss, complexity = terms(weights)
+            if before / 1.5 <= loss / complexity <= before * 1.5:
+                break
+        return math.expm1(-found.fun / n) / math.expm1(-rate), weights
+
+
+def _total_loss(margins: Floats) -> float:
+    """About Σ Φ(−margin)."""
+    near = margins[np.abs(margins) < _NEAR]
+    return float(ndtr(-near).sum() + np.count_nonzero(margins <= -_NEAR))

@@ -1,26 +1,28 @@
 """Linear classifiers with a bound on the error of `predict`."""
 
-import warnings
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bayesbounds.certificate import ModelCertificate
-from bayesbounds.core.arrays import Floats
+from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import number, one_of
 from bayesbounds.errors import InputError
 from bayesbounds.models.gaussian_margin import MarginBound
-from bayesbounds.models.holdout import holdout_certificate, split
+from bayesbounds.models.holdout import Reserve
+from bayesbounds.models.logistic import logistic_weights
+from bayesbounds.models.rows import summed
+from bayesbounds.models.tables import check_labels, check_same_order
 
 _ROWS = {"accept_sparse": "csr", "dtype": np.float64}
 _RESERVES = {"margin": 0.5, "holdout": 0.2}
 _PRIOR_STRETCHES = (4.0, 16.0, 64.0, 256.0)
+_STOCHASTIC = attrgetter("stochastic_bound")
 
 
 class MarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -35,6 +37,8 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         reserve: The share of rows that the bound is computed on: by default 0.5, or 0.2 for
             "holdout". With 1, the prior is centred on 0.
         confidence: The chance that the bound is true.
+        copies: "independent" states that equal rows are separate observations. By default they
+            may be oversampling, and the bound allows for that.
         random_state: Seeds the split. Trying several and keeping the best voids the bound.
 
     Attributes:
@@ -49,11 +53,13 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         method: str = "margin",
         reserve: float | None = None,
         confidence: float = 0.95,
+        copies: str = "unknown",
         random_state: Any = None,
     ) -> None:
         self.method = method
         self.reserve = reserve
         self.confidence = confidence
+        self.copies = copies
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -62,20 +68,20 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         reserve = number("reserve", usual if self.reserve is None else self.reserve, 0, 1, "(]")
         rows, labels = validate_data(self, X, y, **_ROWS)
         check_classification_targets(labels)
-        self.classes_, indices = np.unique(labels, return_inverse=True)
+        self.classes_ = np.unique(labels)
         if len(self.classes_) != 2:
             found = "one class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
             raise InputError(f"Only binary classification is supported; y has {found}.")
-        signs = 2.0 * indices - 1
-        learning, reserved = split(len(signs), reserve, self.random_state)
-        weights = _logistic(rows[learning], signs[learning])
-        if self.method == "holdout" or not len(reserved):
-            positive = rows[reserved] @ weights[:-1] + weights[-1] > 0
-            self.certificate_ = holdout_certificate(
-                positive != (signs[reserved] > 0), self.confidence
-            )
+        rows, classes = summed(rows), (labels == self.classes_[1]).astype(np.int64)
+        split = Reserve.draw(rows, classes, reserve, self.copies, self.random_state)
+        signs = 2.0 * classes - 1
+        weights = logistic_weights(_take(rows, split.fitted), signs[split.fitted])
+        rows, signs = _take(rows, split.reserved), signs[split.reserved]
+        if self.method == "holdout" or not len(signs):
+            wrong = (rows @ weights[:-1] + weights[-1] > 0) != (signs > 0)
+            self.certificate_ = split.error_certificate(wrong, self.confidence)
         else:
-            weights, self.certificate_ = self._minimise(rows[reserved], signs[reserved], weights)
+            weights, self.certificate_ = self._minimise(rows, signs, weights, split)
         self.coef_, self.intercept_ = weights[None, :-1], weights[-1:]
         return self
 
@@ -92,25 +98,21 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.classes_[positive.astype(int)]
 
     def _minimise(
-        self, rows: Any, signs: Floats, learned: Floats
+        self, rows: Any, signs: Floats, learned: Floats, split: Reserve
     ) -> tuple[Floats, ModelCertificate]:
         if learned.any():
             bound = MarginBound(rows, signs, self.confidence, len(_PRIOR_STRETCHES))
-            starts = centres = [stretch * learned for stretch in _PRIOR_STRETCHES]
+            weights, centre = bound.best_stretch(learned, _PRIOR_STRETCHES)
             notes = [
-                f"The prior's mean was learned on the other rows, and is one of {len(centres)} "
+                f"The prior's mean was learned on the other rows, and is one of {bound.priors} "
                 "stretches."
             ]
         else:
-            bound = MarginBound(rows, signs, self.confidence)
-            starts, centres, notes = [bound.along(_logistic(rows, signs))], [learned], []
-        fitted = [
-            bound.minimise(start, centre) for start, centre in zip(starts, centres, strict=True)
-        ]
-        certified = [
-            (w, bound.certificate(w, c, *notes)) for w, c in zip(fitted, centres, strict=True)
-        ]
-        return min(certified, key=lambda pair: pair[1].stochastic_bound or 0)
+            bound, centre, notes = MarginBound(rows, signs, self.confidence), learned, []
+            _, weights = bound.minimise(bound.along(logistic_weights(rows, signs)), centre)
+        return weights, split.certificate(
+            lambda places: bound.on(places).certificate(weights, centre, *notes), _STOCHASTIC
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -118,7 +120,9 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def certify_linear(model: Any, X: Any, y: Any, *, confidence: float = 0.95) -> ModelCertificate:
+def certify_linear(
+    model: Any, X: Any, y: Any, *, confidence: float = 0.95, copies: str = "unknown"
+) -> ModelCertificate:
     """Bound the error of a fitted binary linear classifier, by choosing the posterior's scale.
 
     The weights may have been fitted or tuned on these rows in any way. The features may not.
@@ -128,31 +132,36 @@ def certify_linear(model: Any, X: Any, y: Any, *, confidence: float = 0.95) -> M
         X: Rows, such as those that it was fitted on.
         y: Their labels.
         confidence: The chance that the bound is true.
+        copies: "independent" states that equal rows are separate observations. By default they
+            may be oversampling, and the bound allows for that.
     """
+    check_same_order(X, y=y)
     if not hasattr(model, "coef_") or not is_classifier(model) or len(model.classes_) != 2:
         raise InputError(
             "certify_linear needs a fitted linear classifier of two classes. In a pipeline, a step "
             "fitted on the same rows voids the bound: fit it on other rows, and pass transformed X."
         )
     try:
-        rows, predicted = check_array(X, **_ROWS), model.predict(X)
+        rows, predicted = summed(check_array(X, **_ROWS)), model.predict(X)
     except (TypeError, ValueError) as error:
         raise InputError(f"X does not suit this model: {error}") from None
     labels = np.asarray(y).ravel()
+    check_labels("the model", labels, model.classes_)
     if len(labels) != len(predicted) or not np.isin(labels, model.classes_).all():
         raise InputError("y must hold one of the model's two classes for each row of X.")
     coefficients = model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_
     weights = np.append(coefficients, model.intercept_).astype(float)
-    bound = MarginBound(rows, np.where(labels == model.classes_[1], 1.0, -1.0), confidence)
+    classes = (labels == model.classes_[1]).astype(np.int64)
+    bound = MarginBound(rows, 2.0 * classes - 1, confidence)
     if np.any((bound.margins(weights) > 1e-5 * np.linalg.norm(weights)) & (predicted != labels)):
         raise InputError("This model's predict is not the sign of coef_·x + intercept_.")
-    return bound.certificate(bound.along(weights), 0 * weights)
+
+    def certify(places: Ints | slice) -> ModelCertificate:
+        on_these = bound.on(places)
+        return on_these.certificate(on_these.along(weights), 0 * weights)
+
+    return Reserve.draw(rows, classes, 1, copies, 0).certificate(certify, _STOCHASTIC)
 
 
-def _logistic(rows: Any, signs: Floats) -> Floats:
-    """Logistic regression's weights and intercept. Any weights are valid, converged or not."""
-    if len(set(signs.tolist())) < 2:
-        return np.append(np.zeros(rows.shape[1]), signs[:1].sum())
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(alpha=0.05, max_iter=500).fit(rows, signs)
-    return np.append(model.coef_, model.intercept_)
+def _take(rows: Any, places: Ints) -> Any:
+    return rows.take(places, axis=0) if isinstance(rows, np.ndarray) else rows[places]

@@ -1,6 +1,7 @@
 """`certify_forest`: a bound on a fitted ensemble's `predict`, from its out-of-bag rows."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from sklearn.utils.validation import has_fit_parameter, validate_data
 from bayesbounds.batch.votes import VoteCertificate, VoteRequest, certify_losses
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.errors import InputError
+from bayesbounds.models.copies import Copies
 from bayesbounds.models.holdout import INDEPENDENT_ROWS
+from bayesbounds.models.rows import summed
 
 _TREES = (DecisionTreeClassifier, ExtraTreeClassifier)
 _ROWS = 4096
@@ -28,6 +31,7 @@ def certify_forest(
     confidence: float = 0.95,
     method: str | None = None,
     constant: str = "exact",
+    copies: str = "unknown",
 ) -> VoteCertificate:
     """Bound the error of a fitted RandomForest, ExtraTrees or Bagging classifier's `predict`.
 
@@ -41,9 +45,12 @@ def certify_forest(
         confidence: The chance that the bound is true.
         method: As in `certify_vote`.
         constant: As in `certify_vote`.
+        copies: "independent" states that equal rows are separate observations. By default they
+            may be oversampling, and the bound allows for that.
     """
     _check_model(forest)
     rows, labels = _training_data(forest, X, y)
+    found = Copies.among(rows, labels, copies)
     members = forest.estimators_
     features = getattr(forest, "estimators_features_", [None] * len(members))
     losses = np.empty((len(members), len(labels)), np.uint16)
@@ -57,8 +64,8 @@ def certify_forest(
         own = rows if columns is None else rows[:, columns]
         right = (
             _from_tree(member, own, labels, counts)
-            if type(member) in _TREES
-            else _from_refit(member, own, labels, drawn)
+            if type(member) in _TREES and member.monotonic_cst is None
+            else _from_refit(member, own, labels, drawn, counts)
         )
         losses[place], unseen[place] = np.ceil(np.clip(1 - right, 0, 1) * _STEPS), counts == 0
     if not unseen.any():
@@ -67,16 +74,28 @@ def certify_forest(
         )
     hard = all(np.all((row == 0) | (row == _STEPS)) for row in losses)
 
-    def blocks() -> Iterator[tuple[Any, Flags]]:
+    def blocks(mask: Flags) -> Iterator[tuple[Any, Flags]]:
         for start in range(0, len(labels), _ROWS):
             block = losses[:, start : start + _ROWS].T
-            yield block > 0 if hard else block / _STEPS, unseen[:, start : start + _ROWS].T
+            yield block > 0 if hard else block / _STEPS, mask[:, start : start + _ROWS].T
 
     names = tuple(map(str, range(len(members))))
     request = VoteRequest(confidence, method, False, constant)
-    return certify_losses(
-        blocks(), names, np.full(len(names), 1 / len(names)), request, INDEPENDENT_ROWS
-    )
+    weights = np.full(len(names), 1 / len(names))
+    as_given = certify_losses(blocks(unseen), names, weights, request, INDEPENDENT_ROWS)
+    if found is None:
+        return as_given
+    _keep_rows_with_no_drawn_copy(unseen, found)
+    distinct = certify_losses(blocks(unseen), names, weights, request, INDEPENDENT_ROWS)
+    return found.worse(as_given, distinct, attrgetter("bound"))
+
+
+def _keep_rows_with_no_drawn_copy(unseen: Flags, copies: Copies) -> None:
+    random = np.random.default_rng(0)  # Fixed, so that no retry can give a better bound.
+    for mask in unseen:
+        kept = copies.unseen(random.permutation(np.flatnonzero(mask)), np.flatnonzero(~mask))
+        mask[:] = False
+        mask[kept] = True
 
 
 def _check_model(forest: Any) -> None:
@@ -102,6 +121,8 @@ def _check_model(forest: Any) -> None:
         "It was fitted with sample weights, which drive the bootstrap. Fit it without "
         "sample_weight, or certify it on held-out rows.": getattr(forest, "_sample_weight", None)
         is not None,
+        "It encodes categories, with an encoder fitted on all rows. Wrap it in Certified "
+        "instead.": getattr(forest, "is_categorical_", None) is not None,
         "It has several outputs.": getattr(forest, "n_outputs_", 1) != 1,
     }
     for fault, applies in faults.items():
@@ -124,7 +145,7 @@ def _training_data(forest: Any, X: Any, y: Any) -> tuple[Any, Ints]:
         or not np.isin(truth, forest.classes_).all()
     ):
         raise InputError(f"{_NOT_TRAINING_ROWS}: their number or their labels differ.")
-    return rows, np.searchsorted(forest.classes_, truth)
+    return summed(rows), np.searchsorted(forest.classes_, truth)
 
 
 def _draws(forest: Any) -> Iterator[Ints]:
@@ -154,11 +175,15 @@ def _from_tree(tree: Any, rows: Any, labels: Ints, counts: Ints) -> Floats:
     return np.asarray(shares[leaves, place] * known)
 
 
-def _from_refit(member: Any, rows: Any, labels: Ints, drawn: Ints) -> Floats:
-    """As `_from_tree`, for any classifier. Fitted again on its drawn rows alone, it must agree."""
+def _from_refit(member: Any, rows: Any, labels: Ints, drawn: Ints, counts: Ints) -> Floats:
+    """As `_from_tree`, for any classifier. Fitted again on its drawn rows alone, it must agree.
+
+    Monotone trees come here too, because their leaves are clipped.
+    """
     if has_fit_parameter(member, "sample_weight"):
-        distinct, counts = np.unique(drawn, return_counts=True)
-        twin = clone(member).fit(rows[distinct], labels[distinct], sample_weight=counts)
+        # A drawn row stands in for each of weight 0, since a member may depend on their number.
+        blinded = np.where(counts > 0, np.arange(len(counts)), drawn[0])
+        twin = clone(member).fit(rows[blinded], labels[blinded], sample_weight=counts)
     else:
         twin = clone(member).fit(rows[drawn], labels[drawn])
     right, again = (_true_class_chance(model, rows, labels) for model in (member, twin))

@@ -5,11 +5,13 @@ from functools import singledispatch
 from bayesbounds.batch.sampled import SampledCertificate
 from bayesbounds.batch.votes import VoteCertificate
 from bayesbounds.certificate import Certificate, ModelCertificate
+from bayesbounds.reports.frames import FrameColumns
 from bayesbounds.reports.layout import Report
 from bayesbounds.reports.numbers import Style, confidence_words
 from bayesbounds.reports.selection import METHOD_NAMES
 from bayesbounds.wording import counted
 
+_FIELDS = ("method", "n", "estimate", "bound", "confidence")
 _METHOD_NAMES = METHOD_NAMES | {
     "first-order": "the first-order bound (PAC-Bayes-kl)",
     "tandem": "the tandem bound (PAC-Bayes-kl on pairs)",
@@ -66,8 +68,14 @@ def _report(result: Certificate, subject: str, *details: str) -> Report:
     bound, name = _style(result).up(result.bound), _METHOD_NAMES.get(result.method, result.method)
     answer = f"{subject} is at most {bound} ({confidence_words(result.confidence)})."
     method = f"Method: {name}, with n = {result.n:,} and KL = {round(result.kl, 6):.4g}."
-    return [
-        [answer, *["This bound says nothing."] * result.vacuous, *details],
-        result.notes,
-        [*result.assumptions, method],
-    ]
+    opening = [answer, "This bound says nothing."] if result.vacuous else [answer]
+    return [[*opening, *details], result.notes, [*result.assumptions, method]]
+
+
+def tabulate(result: Certificate) -> FrameColumns:
+    """One row. A vote has one for each voter, with its weight."""
+    row = {name: getattr(result, name) for name in _FIELDS}
+    if not isinstance(result, VoteCertificate):
+        return {name: [value] for name, value in row.items()}
+    voters = {"voter": list(result.weights), "weight": list(result.weights.values())}
+    return voters | {name: [value] * len(result.weights) for name, value in row.items()}
