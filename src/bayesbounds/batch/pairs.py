@@ -10,23 +10,27 @@ from bayesbounds.batch.examples import Block, Examples
 from bayesbounds.batch.summary import Summary
 from bayesbounds.claims.quantities import lead, mirror
 from bayesbounds.core.arrays import Flags, Floats, Ints
-from bayesbounds.core.lemma import log_of
+from bayesbounds.core.rounding import SMALLEST
 from bayesbounds.inequalities.gaffke import Tails
 from bayesbounds.inequalities.power_sums import POWERS, Bins, holds_only_halves
 
 MOST_RANKED = 1000
 # A lead of zero, as `lead` holds it. The last digits keep rounding from breaking a tie.
 LEVEL_WITH = 1 / 2 + 1e-14
+_MOST_TILT, _SUM_ERROR = 1.6, 1e-10
 
 
 def surely_ahead(summary: Summary, examples: Examples, columns: Ints, alpha: Floats) -> Flags:
     """For each (h, r) among these columns, whether h's lead over r is above 0 at level α[h, r]."""
     sums = summary.fold(examples, partial(_lead_sums, columns))
-    is_open = _is_promising(sums, alpha)
-    by_signs, ahead = is_open & holds_only_halves(sums), np.zeros_like(is_open)
+    d = _differences(sums)
+    is_open, ahead = _is_promising(d, alpha), np.zeros(alpha.shape, dtype=bool)
+    by_signs = is_open & holds_only_halves(sums)
     if by_signs.any():
-        ahead[by_signs] = _passes_sign_test(sums[:, by_signs], alpha[by_signs])
-    leaders, rivals = np.nonzero(is_open & ~by_signs)
+        ahead[by_signs] = _passes_sign_test(d[:, by_signs], alpha[by_signs])
+    is_open &= ~by_signs
+    ahead[is_open] = _passes_chernoff(d[:, is_open], alpha[is_open])
+    leaders, rivals = np.nonzero(is_open & ~ahead)
 
     def binned(bins: Bins) -> Floats:
         pairs = columns[leaders[bins.columns]], columns[rivals[bins.columns]]
@@ -37,15 +41,6 @@ def surely_ahead(summary: Summary, examples: Examples, columns: Ints, alpha: Flo
         tails = Tails(sums[:, leaders, rivals], binned, in_memory=summary.kept is not None)
         ahead[leaders, rivals] = tails.lower_bounds(alpha[leaders, rivals], LEVEL_WITH) > LEVEL_WITH
     return ahead
-
-
-def _passes_sign_test(sums: Floats, alpha: Floats) -> Flags:
-    """For leads of 0, ½ or 1, the Dirichlet average is at most ½ when Beta(wins, losses + 1) is."""
-    from scipy.special import betainc
-
-    wins = 2 * sums[2] - sums[1]
-    losses = wins - (2 * sums[1] - sums[0])
-    return np.asarray(betainc(wins, losses + 1, 1 / 2) < alpha * (1 - 1e-10))
 
 
 def _lead_sums(columns: Ints, block: Block) -> Floats:
@@ -76,13 +71,36 @@ def _binned_leads(bins: Bins, leaders: Ints, rivals: Ints, block: Block) -> Floa
     return np.asarray(sum(parts))
 
 
-def _is_promising(sums: Floats, alpha: Floats) -> Flags:
+def _differences(sums: Floats) -> Floats:
+    """Σ d^k for k = 0..4, where d is the lead less ½."""
+    shift = [[math.comb(k, j) * (-1 / 2) ** (k - j) for j in range(POWERS)] for k in range(POWERS)]
+    return np.tensordot(shift, sums, axes=1)
+
+
+def _is_promising(d: Floats, alpha: Floats) -> Flags:
     """Leaves out the pairs that are far from proof. That claims less, so it is always safe.
 
-    With differences d, proof takes (Σ d)² / Σ d² near 2 ln(1/α), and never less than about
-    half of that.
+    Proof takes (Σ d)² / Σ d² near 2 ln(1/α). Wins without a loss need the least: log₂(1/α).
     """
-    n = sums[0]
-    total, squares = sums[1] - n / 2, sums[2] - sums[1] + n / 4
-    needed = np.maximum(-log_of(np.maximum(alpha, 1e-300)) - 3, 0)
-    return np.asarray((alpha > 0) & (total > 0) & (total**2 >= needed * squares))
+    needed = np.maximum(-1.4 * np.log(np.maximum(alpha, SMALLEST)) - 2.5, 0)
+    return np.asarray((alpha > 0) & (d[1] > 0) & (d[1] ** 2 >= needed * d[2]))
+
+
+def _passes_sign_test(d: Floats, alpha: Floats) -> Flags:
+    """If d is 0 or ±½, the Dirichlet average is at most ½ just when Beta(wins, losses + 1) is."""
+    from scipy.special import betainc
+
+    wins, losses = 2 * d[2] + d[1], 2 * d[2] - d[1]
+    return np.asarray(betainc(wins, losses + 1, 1 / 2) < alpha * (1 - 1e-10))
+
+
+def _passes_chernoff(d: Floats, alpha: Floats) -> Flags:
+    """Pairs so far apart that a cheap upper bound on the exact tail settles them.
+
+    For s in (0, 2), the tail is at most 1 / ((1 − s/2) Π (1 + s d)). For u ≥ −s/2,
+    ln(1 + u) ≥ u − u²/2 + u³/3 − u⁴/(4 (1 − s/2)).
+    """
+    s = np.minimum(d[1] / np.maximum(d[2], d[1] / 2), _MOST_TILT)
+    rest, rounding = 1 - s / 2, _SUM_ERROR * d[0]
+    log_product = s * d[1] - s**2 * d[2] / 2 + s**3 * d[3] / 3 - s**4 * d[4] / (4 * rest)
+    return np.asarray(log_product + np.log(rest) - rounding > -np.log(alpha))

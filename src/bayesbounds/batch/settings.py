@@ -64,7 +64,7 @@ class ScoreSettings(Settings, frozen=True, kw_only=True):
             "--method localised must see every candidate that was tried, at a confidence above "
             "0.5. With --prior, --tried, --exclude, or a baseline among all pairs, use --method "
             "exact-tail.": self.method == "localised" and not self.may_localise,
-            "--against-all and --ranks compare single candidates, so neither goes with --mixture.": (
+            "--against-all and --ranks compare single candidates, not a --mixture.": (
                 self.mixture and self.has_pairs
             ),
             "--method pac-bayes-bernstein and --variance-bound go together: give a sure upper "
