@@ -109,14 +109,18 @@ class Selection(Certificate, frozen=True, kw_only=True):
 
 
 class ModelCertificate(Certificate, frozen=True, kw_only=True, tag="bayesbounds.model"):
-    """A bound on one fitted model's error rate.
+    """A bound on one fitted model's error rate, or on another measure of it.
 
     Attributes:
+        measure: What `estimate` and `bound` are of: "error", or a measure such as "f1".
+        positive: The label that the measure counts as positive, if it has one.
         stochastic_bound: For a margin bound, the bound on the classifier that draws its weights
             from the posterior for each prediction.
         scale: For a margin bound, the length of the posterior's mean.
     """
 
+    measure: str = "error"
+    positive: str | None = None
     stochastic_bound: float | None = None
     scale: float | None = None
 

@@ -24,6 +24,10 @@ class Displayed:
         """The result's table as a frame of "pandas", "polars" or "pyarrow"."""
         return _load("frames").as_frame(self._reports().tabulate(self), backend)
 
+    def to_markdown(self) -> str:
+        """A short comment, fit for a pull request: the answer first, and the details folded."""
+        return str(_load("markdown").comment(self))
+
     def __str__(self) -> str:
         return str(_load("layout").as_text(self.report()))
 

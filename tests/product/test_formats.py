@@ -17,6 +17,12 @@ def documents(kind=storage.Document):
             yield subclass
 
 
+def without(stored, *names):
+    if not isinstance(stored, dict):
+        return stored
+    return {name: without(value, *names) for name, value in stored.items() if name not in names}
+
+
 def holds(opened, stored):
     """Whether all that was stored is there. A later version may add fields."""
     if isinstance(stored, dict):
@@ -31,7 +37,7 @@ def test_every_format_has_a_sample_that_opens_whole(samples):
     for kind in documents():
         path = samples / f"{kind.__struct_config__.tag.partition('.')[2]}.v1.json"
         stored = json.loads(path.read_text(encoding="utf-8"))
-        del stored["version"]
+        stored = without(stored, "version", "bookmark", "last_time")  # Resuming tests these.
         assert holds(json.loads(storage.load(path, kind).to_json()), stored)
 
 

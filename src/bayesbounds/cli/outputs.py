@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bayesbounds.errors import InputError
+from bayesbounds.reports.layout import MARKDOWN_MARK
 
 _STATES = ("bayesbounds.monitor", "bayesbounds.aggregator", "bayesbounds.race_state")
 _PLOT_STARTS = (b"\x89PNG", b"%PDF", b"<?xml", b"<svg")
-MARKDOWN_MARK = "<!-- bayesbounds -->"
 
 
 @dataclass(frozen=True)

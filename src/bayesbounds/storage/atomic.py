@@ -17,7 +17,7 @@ _MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ENO
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft path beside `path`; it replaces `path` only once it is written in full."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{os.urandom(6).hex()}.draft{target.suffix}")
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.draft{target.suffix}")
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is not a regular file.")

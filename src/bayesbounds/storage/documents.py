@@ -48,13 +48,11 @@ def to_json(value: object) -> str:
     return msgspec.json.format(msgspec.json.encode(plain), indent=2).decode()
 
 
-def load[Stored: Document](path: PathLike, *kinds: type[Stored]) -> Stored:
-    """Read a document of one of these kinds."""
+def load[Stored: Document](path: PathLike, *kinds: type[Stored], text: str | None = None) -> Stored:
+    """Read a document of one of these kinds, from the file or from `text` that was read from it."""
     formats = {str(kind.__struct_config__.tag): kind for kind in kinds}
     try:
-        if Path(path).stat().st_size > MOST_DOCUMENT_BYTES:
-            raise InputError(f"{path} is over the limit of {MOST_DOCUMENT_BYTES >> 20} MiB.")
-        text = Path(path).read_text(encoding="utf-8-sig")
+        text = _text_of(path) if text is None else text
         header = msgspec.json.decode(text, type=_Header)
         if header.format not in formats:
             raise InputError(f"{path} holds {quoted(header.format)}; expected {listed(formats)}.")
@@ -114,6 +112,12 @@ def restoring(path: PathLike) -> Iterator[None]:
         raise InputError(
             f"{path} is damaged ({error}). Restore it from a backup, or start a new state."
         ) from None
+
+
+def _text_of(path: PathLike) -> str:
+    if Path(path).stat().st_size > MOST_DOCUMENT_BYTES:
+        raise InputError(f"{path} is over the limit of {MOST_DOCUMENT_BYTES >> 20} MiB.")
+    return Path(path).read_text(encoding="utf-8-sig")
 
 
 def _unknown_fields(stored: Any, opened: Any, place: str = "") -> Iterator[str]:

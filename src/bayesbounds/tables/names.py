@@ -32,6 +32,8 @@ OUTPUT_NAMES = _names(
 )
 CATEGORY_NAMES = _names("category subject topic domain language split fold group doc")
 
+RACE_MARK = "chosen_by_race"
+
 _DESCRIPTIVE = frozenset(
     ID_NAMES
     + QUESTION_NAMES

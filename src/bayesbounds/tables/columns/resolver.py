@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 
 from bayesbounds.core.checks import as_names
 from bayesbounds.errors import InputError, Reading
+from bayesbounds.tables.names import RACE_MARK
 from bayesbounds.tables.table import Table
 from bayesbounds.wording import quoted
 
@@ -93,6 +94,11 @@ def resolve(table: Table, roles: Sequence[Role], said: Said) -> Columns:
 
     `said` has the user's options by keyword, with "ignore" for columns to leave unread.
     """
+    if table.named([RACE_MARK]):
+        raise InputError(
+            f"{table.name} holds the cells that a race chose to score, which are not a random "
+            "sample. Use the race's own certificate."
+        )
     ignored = [table.find(name, "--ignore") for name in as_names(said.get("ignore"))]
     columns = Columns(table, said, tuple(dict.fromkeys(ignored)))
     stated = [role for role in roles if columns.is_stated(role)]
