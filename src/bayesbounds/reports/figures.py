@@ -41,6 +41,9 @@ def drawing(path: PathLike | None, width: float = 8, height: float = 4.5) -> Ite
 
         figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
         yield figure
+        from bayesbounds.reports.fonts import add_fallback_fonts
+
+        add_fallback_fonts(figure)
         if path is not None:
             with replacing(path) as draft:
                 figure.savefig(draft)
