@@ -82,6 +82,9 @@ def test_write_table_leaves_row_names_without_a_heading(
         (",1e-05\nfig,1\nplum,0\npear,1\nlime,1\n", 4, 0.75),
         ("id,new\n1,Win\n2,tie\n3,LOSS\n4,win\n", 4, 0.625),
         ("win\n1\n0\n", 2, 0.5),
+        ("id,a\n-,-\n1,1\n2,0\n", 2, 0.5),
+        ("| id | a |\n|:---|--:|\n| q1 | 1 |\n| q2 | 0 |\n", 2, 0.5),
+        ("a,b\n-,-\n1,0\n", 2, 0.5),
         ("id,kind,os,winner,a\n1,loss,win,tie,1\n2,loss,mac,left,0\n", 2, 0.5),
     ],
 )

@@ -1,17 +1,19 @@
 """Find the header among a file's first rows, and check its names."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from bayesbounds.errors import InputError
-from bayesbounds.tables.cells import is_missing, is_name, is_number
+from bayesbounds.tables.cells import is_missing, is_name, is_number, mostly_numbers
 from bayesbounds.tables.formats.stacked_headers import Header, stacked_header
 from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.names import is_descriptive
 from bayesbounds.wording import listed
 
 _BODY_ROWS = 50
+_DASHES = re.compile(r":?[-–—=]*:?")
 
 
 def find_header(name: str, rows: Sequence[Sequence[str]]) -> Header:
@@ -22,6 +24,8 @@ def find_header(name: str, rows: Sequence[Sequence[str]]) -> Header:
     note = None
     if any(cell.strip() for row in rows[:at] for cell in row):
         note = f"the header is row {at + 1}; what is above it was skipped"
+    if _is_rule(rows, at + 1):
+        return Header(rows[at], at + 1, note or f"row {at + 2} holds only dashes, and was skipped")
     return Header(rows[at], at, note)
 
 
@@ -105,6 +109,18 @@ def _is_wordy(rows: Sequence[Sequence[str]], index: int) -> bool:
     return not any(_numbers(rows, index)) and not any(
         is_missing(cell) for cell in rows[index] if cell.strip()
     )
+
+
+def _is_rule(rows: Sequence[Sequence[str]], index: int) -> bool:
+    """Whether the row under the header is a line of dashes, and no example that lacks scores."""
+    cells = [cell.strip() for row in rows[index : index + 1] for cell in row]
+    if not any(cells) or not all(_DASHES.fullmatch(cell) for cell in cells):
+        return False
+    has_ids = any(
+        cell and (is_descriptive(name) or not mostly_numbers([*_below(rows, index, place)]))
+        for place, (name, cell) in enumerate(zip(rows[index - 1], cells[:100], strict=False))
+    )
+    return has_ids or any(len(cell) > 1 for cell in cells)
 
 
 def _is_index(cells: Sequence[str]) -> bool:

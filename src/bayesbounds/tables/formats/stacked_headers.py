@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from itertools import takewhile
 
 from bayesbounds.tables.cells import is_missing, is_name, is_number, plain_name
 from bayesbounds.tables.names import ID_NAMES
@@ -113,7 +113,10 @@ def _may_have_stray_commas(body: Rows) -> bool:
 
 def _unmerged(row: Sequence[str]) -> list[str]:
     """A workbook holds a merged cell's text in its first column only."""
-    return list(accumulate(row, lambda before, cell: cell or before))
+    filled = [row[0]]
+    for cell in row[1:]:
+        filled.append(cell or filled[-1])
+    return filled
 
 
 def _repeats(row: Sequence[str]) -> bool:
