@@ -17,6 +17,12 @@ def test_each_inequality_wins_where_it_should(case, tightest):
     assert bb.survey(1000, **case).bounds[0].name == tightest
 
 
+def test_the_table_is_a_frame():
+    frame = bb.survey(1000, 0.5).to_frame()
+    assert frame.name[0] == "Hoeffding–Azuma"
+    assert frame.bound.is_monotonic_increasing
+
+
 def test_the_command_shows_the_librarys_values_and_says_what_it_is_for(cli, tmp_path):
     arguments = ["bounds", "--n", 1000, "--mean", 0.5, "--two-sided"]
     bounds = {entry["name"]: entry for entry in cli(*arguments, "--json").json["bounds"]}

@@ -9,8 +9,9 @@ import msgspec
 import numpy as np
 
 from bayesbounds import inequalities as ineq
+from bayesbounds.claims.budget import Budget
 from bayesbounds.core.arrays import FloatOrArray, Floats
-from bayesbounds.core.checks import failure_probability, number, whole_number
+from bayesbounds.core.checks import number, whole_number
 from bayesbounds.core.chernoff import E_MINUS_2
 from bayesbounds.core.recipe import log_inverse, recipe_budget
 from bayesbounds.core.rounding import EPSILON, round_up
@@ -66,7 +67,8 @@ class Survey(msgspec.Struct, Displayed, frozen=True, kw_only=True):
 
     def plot(self, path: PathLike | None = None) -> Figure:
         """Draw the main bounds against n, the mean and the variance, and map the tightest."""
-        case = Case(self.n, self.mean, self.variance, self.kl, 1 - self.confidence, self.two_sided)
+        delta = Budget.of(self.confidence).spend()
+        case = Case(self.n, self.mean, self.variance, self.kl, delta, self.two_sided)
         sizes = np.unique(np.geomspace(10, max(100 * self.n, 1000), _POINTS).round())
         means, variances = np.linspace(0, 1, _POINTS), np.geomspace(1e-4, 0.25, _POINTS)
         lines = {
@@ -106,7 +108,8 @@ def survey(
         None if variance is None else number("variance (of one value in [0, 1])", variance, 0, 0.25)
     )
     complexity = None if kl is None else number("kl", kl, 0, np.inf)
-    case = Case(rows, observed, spread, complexity, failure_probability(confidence), two_sided)
+    delta = Budget.of(confidence).spend()  # The bounds are alternatives, so each has all of it.
+    case = Case(rows, observed, spread, complexity, delta, two_sided)
     entries = [
         Entry(name, float(end("upper")), float(end("lower")) if two_sided else None, needs)
         for name, (needs, end) in _bounds(case).items()

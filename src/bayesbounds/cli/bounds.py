@@ -1,5 +1,7 @@
 """bayesbounds bounds"""
 
+from typing import Annotated
+
 from bayesbounds.cli import options as o
 from bayesbounds.cli.outputs import check_outputs, plot_at
 from bayesbounds.cli.running import show
@@ -7,13 +9,14 @@ from bayesbounds.cli.running import show
 
 def bounds(
     *,
-    n: int,
-    mean: float,
-    variance: float | None = None,
-    kl: float | None = None,
+    n: Annotated[int, o.option(o.CLAIM)],
+    mean: Annotated[float, o.option(o.CLAIM)],
+    variance: Annotated[float | None, o.option(o.CLAIM)] = None,
+    kl: Annotated[float | None, o.option(o.CLAIM)] = None,
     confidence: o.Confidence = 0.95,
     two_sided: o.TwoSided = False,
     json: o.Json = False,
+    markdown: o.Markdown = False,
     plot: o.Plot = None,
 ) -> int:
     """Compare the inequalities, to choose one before seeing the data.
@@ -32,5 +35,5 @@ def bounds(
     result = survey(n, mean, variance=variance, kl=kl, confidence=confidence, two_sided=two_sided)
     if plot is not None:
         result.plot(plot)
-    show(result, json)
+    show(result, json, markdown)
     return o.DONE

@@ -3,6 +3,9 @@
 For every λ ≠ 0, kl(q‖p) ≤ b confines p to one side of (e^{−λq−b} − 1)/(e^{−λ} − 1): below it
 for λ > 0, above it for λ < 0. This is the compression lemma on two points, so the best λ gives
 equality. A search proposes λ; the formula, rounded outward, is a bound whatever it proposes.
+
+The lemma is equation (1) of Banerjee, "On Bayesian Bounds" (2006), which writes KL_B for kl.
+docs/theory/lemma.md derives this form under "Inverting kl".
 """
 
 import numpy as np
@@ -29,6 +32,8 @@ def binary_kl(q: ArrayLike, p: ArrayLike) -> FloatOrArray:
 def kl_upper(q: ArrayLike, budget: ArrayLike) -> FloatOrArray:
     """The largest p with kl(q‖p) ≤ budget: never below it, and within 1e-12.
 
+    It is the least, over λ > 0, of (1 − e^{−λq − budget})/(1 − e^{−λ}).
+
     >>> round(kl_upper(0.1, 0.05), 6)
     0.220079
     """
@@ -38,6 +43,8 @@ def kl_upper(q: ArrayLike, budget: ArrayLike) -> FloatOrArray:
 def kl_lower(q: ArrayLike, budget: ArrayLike) -> FloatOrArray:
     """The smallest p with kl(q‖p) ≤ budget: never above it, and within 1e-12.
 
+    It is the greatest, over λ > 0, of (e^{λq − budget} − 1)/(e^λ − 1).
+
     >>> round(kl_lower(0.9, 0.05), 6)
     0.779921
     """
@@ -46,16 +53,16 @@ def kl_lower(q: ArrayLike, budget: ArrayLike) -> FloatOrArray:
 
 def upper_inverse(q: Floats, budget: Floats) -> Floats:
     """`kl_upper` on one block of checked values, for formulas run by `blockwise`."""
-    tilt = -_best_tilt(q, 1 - q, budget)
-    bound = np.expm1(tilt * q - budget) / np.expm1(tilt) * (1 + _OUTWARD) + _UNDERFLOW
+    lam = _best_tilt(q, 1 - q, budget)
+    bound = np.expm1(-lam * q - budget) / np.expm1(-lam) * (1 + _OUTWARD) + _UNDERFLOW
     return np.where(budget == 0, q, np.minimum(bound, 1))
 
 
 def lower_inverse(q: Floats, budget: Floats) -> Floats:
     """`kl_lower` on one block of checked values, for formulas run by `blockwise`."""
-    tilt = _best_tilt(1 - q, q, budget)
-    exponent = (tilt * q * (1 - 2 * EPSILON) - budget) * (1 - EPSILON)
-    bound = np.expm1(exponent) / np.expm1(tilt) * (1 - _OUTWARD) - _UNDERFLOW
+    lam = _best_tilt(1 - q, q, budget)
+    exponent = (lam * q * (1 - 2 * EPSILON) - budget) * (1 - EPSILON)
+    bound = np.expm1(exponent) / np.expm1(lam) * (1 - _OUTWARD) - _UNDERFLOW
     return np.where(budget == 0, q, np.maximum(bound, 0))
 
 

@@ -1,4 +1,8 @@
-"""Chernoff's method: if ln E e^{λξ} ≤ ψ(λ), then P(ξ ≥ t) ≤ e^{−ψ*(t)}."""
+"""Chernoff's method: if ln E e^{λξ} ≤ ψ(λ), then P(ξ ≥ t) ≤ e^{−ψ*(t)}.
+
+The source is Tolstikhin, "PAC-Bayesian Inequalities for Martingales" (slides, 2013), Part II, which
+names its results and does not number them. Its F(λ) is e^{ψ(λ)} here.
+"""
 
 import math
 from collections.abc import Callable
@@ -33,26 +37,35 @@ class Cgf:
 
 
 def hoeffding(squared_ranges: ArrayLike) -> Cgf:
-    """ψ(λ) = λ² R/8, for centred steps whose ranges' squares sum to R."""
-    total = within("squared_ranges", squared_ranges, 0, np.inf, "[)")
-    return Cgf(lambda lam: lam * total * lam / 8)
+    """ψ(λ) = λ² R/8, for centred steps in [a_i, b_i], with R = Σ (b_i − a_i)².
+
+    Tolstikhin (2013), "Lemma (Hoeffding, 1963)", summed over the steps.
+    """
+    R = within("squared_ranges", squared_ranges, 0, np.inf, "[)")
+    return Cgf(lambda lam: lam * R * lam / 8)
 
 
 def bennett(variance: ArrayLike) -> Cgf:
-    """ψ(λ) = (e^λ − λ − 1) V, for centred steps at most 1 whose variances sum to V."""
-    total = within("variance", variance, 0, np.inf, "[)")
+    """ψ(λ) = (e^λ − λ − 1) V, for centred steps at most 1 whose variances sum to V.
+
+    Tolstikhin (2013), "Lemma (Bennett, 1962)", summed over the steps.
+    """
+    V = within("variance", variance, 0, np.inf, "[)")
 
     def psi(lam: Floats) -> Floats:
         growth = np.where(lam < 0.5, np.polyval(_SERIES, lam) * lam * lam, np.expm1(lam) - lam)
-        return np.where(total == 0, 0.0, growth * total)
+        return np.where(V == 0, 0.0, growth * V)
 
     return Cgf(psi)
 
 
 def e_minus_two(variance: ArrayLike) -> Cgf:
-    """ψ(λ) = (e − 2) λ² V for λ ≤ 1: Bennett's form, relaxed to a parabola."""
-    total = within("variance", variance, 0, np.inf, "[)")
-    return Cgf(lambda lam: E_MINUS_2 * lam * total * lam, largest=1)
+    """ψ(λ) = (e − 2) λ² V for λ ≤ 1: Bennett's form, relaxed to a parabola.
+
+    Tolstikhin (2013), the line after "Lemma (Bennett, 1962)". The steps are as in `bennett`.
+    """
+    V = within("variance", variance, 0, np.inf, "[)")
+    return Cgf(lambda lam: E_MINUS_2 * lam * V * lam, largest=1)
 
 
 def deviation_at(cgf: Cgf, lam: Floats, budget: Floats) -> Floats:
@@ -76,14 +89,17 @@ def conjugate(cgf: Cgf | Callable[[Floats], Floats], t: ArrayLike) -> FloatOrArr
 
 
 def chernoff_tail(cgf: Cgf | Callable[[Floats], Floats], t: ArrayLike) -> FloatOrArray:
-    """An upper bound on P(ξ ≥ t)."""
+    """e^{−ψ*(t)}, rounded up: an upper bound on P(ξ ≥ t).
+
+    Tolstikhin (2013), "Concentration inequalities: Chernoff's method".
+    """
     return unwrap(np.minimum(round_up(np.exp(-np.asarray(conjugate(cgf, t)))) + SMALLEST, 1))
 
 
 def chernoff_deviation(cgf: Cgf | Callable[[Floats], Floats], delta: ArrayLike) -> FloatOrArray:
     """The least t that Chernoff's method gives for P(ξ > t) ≤ δ, rounded up.
 
-    ψ must not depend on the data, since the best λ is taken.
+    It is the least (ln(1/δ) + ψ(λ))/λ. ψ must not depend on the data, since the best λ is taken.
 
     >>> round(chernoff_deviation(hoeffding(100), 0.05), 4)
     12.2387

@@ -1,4 +1,7 @@
-"""The compression lemma for Gaussians on ℝ^d, with quadratic φ."""
+"""The compression lemma for Gaussians on ℝ^d, with quadratic φ.
+
+Each function is a term of Banerjee (2006), Lemma 1, in closed form: see docs/theory/lemma.md.
+"""
 
 from dataclasses import dataclass
 
@@ -48,34 +51,40 @@ class Quadratic:
 
 
 def gaussian_kl(posterior: Gaussian, prior: Gaussian) -> float:
-    """KL(ρ‖π) in closed form, rounded up.
+    """KL(ρ‖π) for ρ = N(m, S) and π = N(m₀, S₀) in d dimensions, rounded up.
+
+        KL = ((m − m₀)·S₀⁻¹(m − m₀) + tr(S₀⁻¹S) − d + ln det S₀ − ln det S)/2
 
     >>> round(gaussian_kl(Gaussian([3, 4]), Gaussian([0, 0])), 9)
     12.5
     """
-    narrow, wide = _alike(posterior.variance, prior.variance)
+    S, S0 = _alike(posterior.variance, prior.variance)
     shift = posterior.mean - prior.mean
     with np.errstate(over="ignore"):
-        distance = (shift * _times(_inverse(wide), shift)).sum()
-        if wide.ndim == 1:
-            ratios, logs = narrow / wide, np.log(narrow) - np.log(wide)
-            size = np.where(narrow == wide, 0, np.abs(np.log(wide)) + np.abs(logs) + ratios)
+        distance = (shift * _times(_inverse(S0), shift)).sum()
+        if S0.ndim == 1:
+            ratios, logs = S / S0, np.log(S) - np.log(S0)
+            size = np.where(S == S0, 0, np.abs(np.log(S0)) + np.abs(logs) + ratios)
             spread, error = (ratios - 1 - logs).sum(), size.sum()
         else:
-            trace = (_inverse(wide) * narrow).sum()
-            spread = trace - len(shift) - _log_determinant(narrow) + _log_determinant(wide)
-            error = (trace + distance + len(shift)) * _amplification(narrow, wide)
+            trace, d = (_inverse(S0) * S).sum(), len(shift)
+            spread = trace - d - _log_determinant(S) + _log_determinant(S0)
+            error = (trace + distance + d) * _amplification(S, S0)
     return float((distance + spread) / 2 + 32 * EPSILON * (error + distance))
 
 
 def gaussian_gibbs(phi: Quadratic, prior: Gaussian) -> Gaussian:
-    """The distribution ρ ∝ π e^φ, at which the lemma is an equality."""
-    curvature, variance = _alike(phi.curvature, prior.variance)
-    precision = _inverse(variance) + curvature
+    """The distribution ρ ∝ π e^φ, at which the lemma is an equality.
+
+    For π = N(m₀, S₀) and φ(h) = b·h − ½ h·A·h it is N(m₀ + S(b − A m₀), S), with
+    S = (S₀⁻¹ + A)⁻¹, which must be positive definite.
+    """
+    A, S0 = _alike(phi.curvature, prior.variance)
+    precision = _inverse(S0) + A
     if not _least_eigenvalue(precision) > 0:
         raise InputError("E e^φ must be finite: 1/variance + curvature must be positive.")
-    spread = _inverse(precision)
-    return Gaussian(prior.mean + _times(spread, phi.linear - _times(curvature, prior.mean)), spread)
+    S = _inverse(precision)
+    return Gaussian(prior.mean + _times(S, phi.linear - _times(A, prior.mean)), S)
 
 
 def gaussian_cumulant(phi: Quadratic, prior: Gaussian) -> float:

@@ -120,7 +120,11 @@ def kernel[Function: Callable[..., Any]](
             uncompiled. Without it, a call from Python compiles the kernel at once.
         options: For `numba.njit`.
     """
-    return lambda function: cast(Function, Kernel(function, work, options))
+
+    def declare(function: Function) -> Function:
+        return cast(Function, Kernel(function, work, options))
+
+    return declare
 
 
 def inner[Function: Callable[..., Any]](function: Function) -> Function:

@@ -1,5 +1,8 @@
 """The compression lemma on a finite set: E_ρ φ ≤ KL(ρ‖π) + ln E_π e^φ.
 
+The source is Banerjee, "On Bayesian Bounds" (2006), section 2. It writes Q for the
+posterior and P for the prior, which are ρ and π here, as in the rest of the library.
+
 Distributions lie along the last axis, and leading axes broadcast. A missing prior is uniform.
 """
 
@@ -17,7 +20,7 @@ _SUM_ERROR = 64 * EPSILON  # Logarithms and a pairwise sum, relative to the term
 
 
 def kl_divergence(posterior: ArrayLike, prior: ArrayLike | None = None) -> FloatOrArray:
-    """KL(ρ‖π), rounded up. It is infinite if ρ has mass where π has none.
+    """KL(ρ‖π) = Σ ρ ln(ρ/π), rounded up. It is infinite if ρ has mass where π has none.
 
     >>> round(kl_divergence([1, 0, 0, 0]), 6)
     1.386294
@@ -27,7 +30,10 @@ def kl_divergence(posterior: ArrayLike, prior: ArrayLike | None = None) -> Float
 
 
 def cumulant(phi: ArrayLike, prior: ArrayLike | None = None) -> FloatOrArray:
-    """ln E_π e^φ, rounded up. φ may be −∞."""
+    """f(φ) = ln E_π e^φ, rounded up. φ may be −∞.
+
+    It is the convex function f of Banerjee (2006), section 2, whose conjugate is KL.
+    """
     values = _potential(phi)
     log_prior = log_of(_prior(prior, values))
     total = log_sum_exp(values + log_prior)
@@ -40,6 +46,8 @@ def cumulant(phi: ArrayLike, prior: ArrayLike | None = None) -> FloatOrArray:
 def gibbs_posterior(phi: ArrayLike, prior: ArrayLike | None = None) -> Floats:
     """The distribution ρ ∝ π e^φ, at which the lemma is an equality.
 
+    Its density is g = e^{φ − f(φ)} in Banerjee (2006), section 2.
+
     >>> gibbs_posterior(np.log([1, 3])).round(2).tolist()
     [0.25, 0.75]
     """
@@ -50,7 +58,13 @@ def gibbs_posterior(phi: ArrayLike, prior: ArrayLike | None = None) -> Floats:
 def compression_bound(
     phi: ArrayLike, posterior: ArrayLike, prior: ArrayLike | None = None
 ) -> FloatOrArray:
-    """The lemma's upper bound on E_ρ φ, rounded up."""
+    """KL(ρ‖π) + ln E_π e^φ, rounded up: an upper bound on E_ρ φ.
+
+    It holds for any φ and any two distributions: Banerjee (2006), Lemma 1, equation (1).
+
+    >>> round(compression_bound([1, 0], posterior=[1, 0]), 4)
+    1.3133
+    """
     _prior(posterior, _potential(phi), "posterior")
     complexity = np.asarray(kl_divergence(posterior, prior))
     with np.errstate(invalid="ignore"):
@@ -59,7 +73,10 @@ def compression_bound(
 
 
 def slack(phi: ArrayLike, posterior: ArrayLike, prior: ArrayLike | None = None) -> FloatOrArray:
-    """The lemma's right side less its left, which is KL(ρ‖Gibbs) and Fenchel's duality gap."""
+    """KL(ρ‖π) + ln E_π e^φ − E_ρ φ, which is KL(ρ‖Gibbs) and Fenchel's duality gap.
+
+    It is the difference between the two sides of Banerjee (2006), equation (1).
+    """
     values = _potential(phi)
     rho = _prior(posterior, values, "posterior")
     log_gibbs = _log_gibbs(values, _prior(prior, values))
@@ -72,6 +89,7 @@ def fenchel_potential(posterior: ArrayLike, prior: ArrayLike | None = None) -> F
     """The φ = ln(ρ/π) that attains KL(ρ‖π) = sup over φ of E_ρ φ − cumulant(φ).
 
     KL and the cumulant are convex conjugates; this map and `gibbs_posterior` are their gradients.
+    See Banerjee (2006), equations (2) and (3). ρ must have no mass where π has none.
     """
     rho = probabilities("posterior", posterior)
     with np.errstate(invalid="ignore"):
@@ -85,6 +103,9 @@ def max_entropy_posterior(
     losses: ArrayLike, expected_loss: float, prior: ArrayLike | None = None
 ) -> Floats:
     """The ρ of least KL(ρ‖π) among those with E_ρ loss = `expected_loss`: a Gibbs posterior.
+
+    It is ρ ∝ π e^{−t × loss}, for the one t that gives this mean. Banerjee (2006) discusses it in
+    section 6.4, and docs/theory/lemma.md has the proof.
 
     >>> max_entropy_posterior([0, 1], 0.2).round(6).tolist()
     [0.8, 0.2]

@@ -1,7 +1,11 @@
 """The recipe behind every PAC-Bayes bound.
 
 If E e^{φ(h, S)} ≤ M for every h, then with probability 1 − δ, for all ρ at once,
-E_ρ φ ≤ KL(ρ‖π) + ln(M/δ).
+E_ρ φ ≤ KL(ρ‖π) + ln(M/δ). The prior π must not depend on the sample S.
+
+The source is Tolstikhin, "PAC-Bayesian Inequalities for Martingales" (slides, 2013), "Obtaining
+PAC-Bayesian inequalities", where φ is called f_n. Banerjee (2006) takes the same steps for one φ in
+equations (5) to (7).
 """
 
 import math
@@ -19,7 +23,8 @@ from bayesbounds.errors import InputError
 
 def log_inverse(delta: ArrayLike, two_sided: bool = False) -> Floats:
     """ln(1/δ), or ln(2/δ) for two sides, rounded up."""
-    return round_up(math.log(1 + two_sided) - np.log(within("delta", delta, 0, 1, "()")), 6)
+    sides = 2 if two_sided else 1
+    return round_up(math.log(sides) - np.log(within("delta", delta, 0, 1, "()")), 6)
 
 
 def checked_kl(kl: ArrayLike) -> Floats:
@@ -30,12 +35,14 @@ def checked_kl(kl: ArrayLike) -> Floats:
 def recipe_budget(kl: ArrayLike, log_moment: ArrayLike, delta: ArrayLike) -> FloatOrArray:
     """KL + ln M + ln(1/δ), rounded up: the most that E_ρ φ can be.
 
+    That holds with probability 1 − δ, for all ρ at once, if E e^φ ≤ M for every candidate.
+
     >>> round(recipe_budget(kl=2, log_moment=0, delta=0.05), 4)
     4.9957
     """
-    moment = within("log_moment", log_moment, -np.inf, np.inf, "(]")
-    complexity, moment, confidence = broadcast(checked_kl(kl), moment, log_inverse(delta))
-    return unwrap(round_up(round_up(complexity + confidence, 1) + moment, 1))
+    log_M = within("log_moment", log_moment, -np.inf, np.inf, "(]")
+    KL, log_M, log_inverse_delta = broadcast(checked_kl(kl), log_M, log_inverse(delta))
+    return unwrap(round_up(round_up(KL + log_inverse_delta, 1) + log_M, 1))
 
 
 def recipe_bound(
@@ -47,6 +54,8 @@ def recipe_bound(
     ceiling: float = 1.0,
 ) -> FloatOrArray:
     """A PAC-Bayes upper bound on the true mean, from your own φ(observed mean, true mean).
+
+    It is the largest p with φ(mean, p) ≤ KL + ln(M/δ).
 
     φ must be jointly convex, and rise with the true mean from the observed one up to `ceiling`.
     `log_moment` is ln M. φ takes arrays, and is trusted to 16 units in the last place.

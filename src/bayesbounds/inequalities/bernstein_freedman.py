@@ -1,4 +1,8 @@
-"""Bernstein's inequality, for one martingale and for many."""
+"""Bernstein's inequality, for one martingale and for many.
+
+The source is Tolstikhin, "PAC-Bayesian Inequalities for Martingales" (slides, 2013), which names
+its theorems and numbers one equation, (*). V is its V_n, and L the logarithm under its root.
+"""
 
 from functools import partial
 
@@ -24,7 +28,13 @@ def bernstein(
 ) -> FloatOrArray:
     """With probability 1 − δ, a bound on the sum of a martingale whose steps lie within ±1.
 
-    With L = ln(T/δ) for a grid of T rates, it is (1 + c) √((e − 2) V L) if L ≤ (e − 2) V, else 2L.
+    Each step Z_i must have mean 0 given the past. Then
+
+        Σ Z_i ≤ (1 + c) √((e − 2) V L)  if L ≤ (e − 2) V,  and  Σ Z_i ≤ 2L  otherwise,
+        L = ln(T/δ),  T = max(1, ⌈ν⌉),  ν = ln √((e − 2) n/ln(1/δ)) / ln c.
+
+    Two sides put δ/2 for δ. Tolstikhin (2013), "Theorem (Bernstein-type inequality for
+    martingales)"; with `lam`, equation (*) in its proof.
 
     Args:
         variance: V, the sum of the steps' true conditional variances, or a sure upper bound on
@@ -54,8 +64,13 @@ def pac_bayes_bernstein(
 ) -> FloatOrArray:
     """With probability 1 − δ, for all ρ at once, a bound on the martingales' sum averaged under ρ.
 
-    The arguments are `bernstein`'s, with `variance` averaged under ρ and `kl` = KL(ρ‖π), which
-    is added to L.
+    Each martingale meets `bernstein`'s conditions, and π is fixed before the data. The bound and
+    the arguments are `bernstein`'s, with V averaged under ρ, `kl` = KL(ρ‖π), and
+
+        L = KL + ln(T/δ),  T = max(1, ⌈ν⌉ + 1).
+
+    With `lam` it is (KL + ln(1/δ))/λ + (e − 2) λ V. These are the two theorems of Tolstikhin
+    (2013), "PAC-Bayes-Bernstein inequality".
 
     >>> round(pac_bayes_bernstein(variance=50, n=1000, kl=3, delta=0.05), 2)
     38.58
@@ -73,30 +88,29 @@ def _bound(
     two_sided: bool,
     extra_rates: int,
 ) -> FloatOrArray:
-    total, steps = broadcast(within("variance", variance, 0, np.inf, "[)"), counts("n", n))
-    if (lam is None or two_sided) and np.any(total > steps):
+    V, steps = broadcast(within("variance", variance, 0, np.inf, "[)"), counts("n", n))
+    if (lam is None or two_sided) and np.any(steps < V):
         raise InputError(
             "variance must be at most n, because the steps must lie within ±1. For steps within "
             "±B, divide the variance by B² and multiply the result by B."
         )
-    given = total, checked_kl(kl), log_inverse(delta, two_sided)
+    given = V, checked_kl(kl), log_inverse(delta, two_sided)
     if lam is not None:
         return blockwise(_at_fixed_rate, *given, within("lam", lam, 0, 1, "(]"))
     formula = partial(_on_grid, extra_rates=extra_rates)
     return blockwise(formula, *given, steps, within("c", c, 1, np.inf, "()"))
 
 
-def _at_fixed_rate(variance: Floats, kl: Floats, confidence: Floats, lam: Floats) -> Floats:
-    return deviation_at(e_minus_two(variance), lam, kl + confidence)
+def _at_fixed_rate(V: Floats, KL: Floats, log_inverse_delta: Floats, lam: Floats) -> Floats:
+    return deviation_at(e_minus_two(V), lam, KL + log_inverse_delta)
 
 
 def _on_grid(
-    variance: Floats, kl: Floats, confidence: Floats, n: Floats, c: Floats, extra_rates: int
+    V: Floats, KL: Floats, log_inverse_delta: Floats, n: Floats, c: Floats, extra_rates: int
 ) -> Floats:
-    span = round_up(np.log(E_MINUS_2 * n / confidence) / 2) + 16 * EPSILON
-    rates = np.maximum(np.ceil(span / np.log(c)) + extra_rates, 1)
-    budget, spread = kl + confidence + np.log(rates), E_MINUS_2 * variance
-    interior = round_down(budget, 32) <= spread
-    return np.asarray(
-        round_up(np.where(interior, (1 + c) * np.sqrt(spread) * np.sqrt(budget), 2 * budget), 32)
-    )
+    nu = (round_up(np.log(E_MINUS_2 * n / log_inverse_delta) / 2) + 16 * EPSILON) / np.log(c)
+    T = np.maximum(np.ceil(nu) + extra_rates, 1)
+    L = KL + log_inverse_delta + np.log(T)
+    is_interior = round_down(L, 32) <= E_MINUS_2 * V
+    bound = np.where(is_interior, (1 + c) * np.sqrt(E_MINUS_2 * V) * np.sqrt(L), 2 * L)
+    return np.asarray(round_up(bound, 32))

@@ -19,6 +19,9 @@ def bernoulli_bound(f: Callable[[Floats], ArrayLike], means: ArrayLike) -> float
     f must be convex on [0, n] and take arrays; the means must not be random. The bound is
     E f of a sum of independent Bernoulli variables, rounded up. n is at most 100,000.
 
+    Tolstikhin, "PAC-Bayesian Inequalities for Martingales" (slides, 2013), "Lemma (Seldin et al.,
+    2012)", for a function of the sum.
+
     >>> round(bernoulli_bound(lambda total: total**2, [0.5, 0.5]), 9)
     1.5
     """

@@ -1,4 +1,8 @@
-"""Hoeffding–Azuma, for one martingale and for many."""
+"""Hoeffding–Azuma, for one martingale and for many.
+
+The source is Tolstikhin, "PAC-Bayesian Inequalities for Martingales" (slides, 2013), which names
+its theorems and does not number them. R stands for its Σ (b_i − a_i)².
+"""
 
 import math
 
@@ -30,6 +34,9 @@ def sum_squared_ranges(lows: ArrayLike, highs: ArrayLike) -> FloatOrArray:
 def azuma(squared_ranges: ArrayLike, delta: ArrayLike, *, two_sided: bool = False) -> FloatOrArray:
     """With probability 1 − δ, a martingale's sum is at most √(R ln(1/δ)/2).
 
+    Each step Z_i must lie in [a_i, b_i] and have mean 0 given the past. Two sides put δ/2 for δ.
+    Tolstikhin (2013), "Theorem (Azuma-Hoeffding's inequality)".
+
     Args:
         squared_ranges: R, the sum of the steps' squared ranges; not random.
         delta: The failure probability.
@@ -39,7 +46,7 @@ def azuma(squared_ranges: ArrayLike, delta: ArrayLike, *, two_sided: bool = Fals
     12.2387
     """
     return blockwise(
-        lambda total, budget: round_up(np.sqrt(total) * np.sqrt(budget / 2), 4),
+        lambda R, log_inverse_delta: round_up(np.sqrt(R) * np.sqrt(log_inverse_delta / 2), 4),
         _checked(squared_ranges),
         log_inverse(delta, two_sided),
     )
@@ -56,8 +63,14 @@ def pac_bayes_azuma(
 ) -> FloatOrArray:
     """With probability 1 − δ, for all ρ at once, a bound on the martingales' sum averaged under ρ.
 
-    It is the least, over i ≥ 0, of (KL + ln(2^{i+1}/δ))/λ_i + λ_i R/8, where
-    λ_i = c^i √(8 ln(1/δ)/R).
+    Each martingale meets `azuma`'s conditions, and π is fixed before the data. For a fixed λ,
+
+        E_ρ Σ Z_i ≤ (KL + ln(1/δ))/λ + λR/8,
+
+    by the first theorem of Tolstikhin (2013), "PAC-Bayes-Azuma-Hoeffding inequality". Without
+    `lam`, the result is the least of these over λ_i = c^i √(8 ln(1/δ)/R) for i ≥ 0, each with
+    δ/2^{i+1} for δ. That union bound stands in for the slides' closed form: see
+    docs/theory/papers.md.
 
     Args:
         squared_ranges: R, the sum of the steps' squared ranges; not random.
@@ -80,24 +93,25 @@ def _checked(squared_ranges: ArrayLike) -> Floats:
     return within("squared_ranges", squared_ranges, 0, np.inf, "[)")
 
 
-def _at_fixed_rate(total: Floats, kl: Floats, confidence: Floats, lam: Floats) -> Floats:
-    return deviation_at(hoeffding(total), lam, kl + confidence)
+def _at_fixed_rate(R: Floats, KL: Floats, log_inverse_delta: Floats, lam: Floats) -> Floats:
+    return deviation_at(hoeffding(R), lam, KL + log_inverse_delta)
 
 
-def _on_grid(total: Floats, kl: Floats, confidence: Floats, log_ratio: Floats) -> Floats:
+def _on_grid(R: Floats, KL: Floats, log_inverse_delta: Floats, log_c: Floats) -> Floats:
     """The least term is the first, or next to the larger root of the terms' derivative."""
-    budget, root = kl + confidence + _LN2, np.sqrt(confidence)
+    L, root = KL + log_inverse_delta + _LN2, np.sqrt(log_inverse_delta)
 
-    def term(index: Floats) -> Floats:
-        rate = root * np.exp(index * log_ratio)
-        return np.asarray((budget + index * _LN2) / rate + rate)
+    def term(i: Floats) -> Floats:
+        """The bound at λ_i, in units of √(R/8)."""
+        rate = root * np.exp(i * log_c)
+        return np.asarray((L + i * _LN2) / rate + rate)
 
     # With y = 2 i ln c, the derivative vanishes where e^y = offset + slope × y.
-    offset, slope = (budget - _LN2 / log_ratio) / confidence, _LN2 / (2 * log_ratio * confidence)
+    offset, slope = (L - _LN2 / log_c) / log_inverse_delta, _LN2 / (2 * log_c * log_inverse_delta)
     y = np.log(offset + 60 * slope)
     for _ in range(4):
         line = offset + slope * y
         y = y - (y - np.log(line)) / (1 - slope / line)
-    below = np.floor(np.fmax(y, 0) / (2 * log_ratio))
-    least = np.fmin(budget / root + root, np.fmin(term(below), term(below + 1)))
-    return np.where(total == 0, 0.0, round_up(np.sqrt(total) * least / math.sqrt(8), 256))
+    below = np.floor(np.fmax(y, 0) / (2 * log_c))
+    least = np.fmin(L / root + root, np.fmin(term(below), term(below + 1)))
+    return np.where(R == 0, 0.0, round_up(np.sqrt(R) * least / math.sqrt(8), 256))

@@ -1,4 +1,9 @@
-"""The kl inequality and PAC-Bayes-kl, with Pinsker's relaxations."""
+"""The kl inequality and PAC-Bayes-kl, with Pinsker's relaxations.
+
+The sources are Banerjee, "On Bayesian Bounds" (2006), and Tolstikhin, "PAC-Bayesian
+Inequalities for Martingales" (slides, 2013), which names its results and does not number them.
+Both state the theorems with C = n + 1. Their proofs need only that E e^{n kl} ≤ C.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -46,6 +51,12 @@ _CONSTANTS: dict[str, Callable[[Floats], Floats]] = {
 def kl_constant(n: ArrayLike, constant: str = "exact") -> FloatOrArray:
     """An upper bound on E e^{n kl(mean‖μ)}: ξ(n) ("exact"), 2√n ("maurer") or n + 1 ("seeger").
 
+    The values must lie in [0, 1] and share the conditional mean μ. The worst case is Bernoulli:
+
+        ξ(n) = Σ_k binomial(n, k) (k/n)^k (1 − k/n)^{n − k}.
+
+    Tolstikhin (2013), "Step 3: Method of types".
+
     >>> round(kl_constant(8), 6)
     4.245018
     """
@@ -59,6 +70,7 @@ def kl_bound(
     """With probability 1 − δ, a bound on the common conditional mean of n values in [0, 1].
 
     It inverts kl(mean‖μ) ≤ ln(C/δ)/n. Both sides, "upper" and "lower", hold together at δ.
+    Tolstikhin (2013), "Theorem (kl-inequality for martingales)".
 
     >>> round(kl_bound(mean=0.1, n=1000, delta=0.05), 4)
     0.1382
@@ -77,7 +89,13 @@ def pac_bayes_kl(
 ) -> FloatOrArray:
     """With probability 1 − δ, for all ρ at once, a bound on the true mean averaged under ρ.
 
-    It inverts kl(mean‖μ) ≤ (KL + ln(C/δ))/n.
+    Each candidate's n values must lie in [0, 1] and share one conditional mean, and π must be
+    fixed before the data. With both means averaged under ρ, the result inverts
+
+        kl(mean‖μ) ≤ (KL + ln(C/δ))/n.
+
+    For independent values that is Banerjee (2006), Theorem 1, equation (4). For dependent ones it
+    is Tolstikhin (2013), "Theorem (PAC-Bayes-kl, Seldin et al., 2012)".
 
     Args:
         mean: The observed mean under ρ, of values in [0, 1].
@@ -93,22 +111,29 @@ def pac_bayes_kl(
     invert = _INVERSES[one_of("side", side, _INVERSES)]
     steps = counts("n", n)
 
-    def formula(q: Floats, n: Floats, kl: Floats, moment: Floats, confidence: Floats) -> Floats:
-        return invert(q, round_up((kl + np.log(moment) + confidence) / n, 8))
+    def formula(q: Floats, n: Floats, KL: Floats, C: Floats, log_inverse_delta: Floats) -> Floats:
+        return invert(q, round_up((KL + np.log(C) + log_inverse_delta) / n, 8))
 
-    moment = kl_constant(steps, constant)
+    C = kl_constant(steps, constant)
     return blockwise(
-        formula, within("mean", mean, 0, 1), steps, checked_kl(kl), moment, log_inverse(delta)
+        formula, within("mean", mean, 0, 1), steps, checked_kl(kl), C, log_inverse(delta)
     )
 
 
 def pinsker(q: ArrayLike, budget: ArrayLike, *, side: str = "upper") -> FloatOrArray:
-    """kl(q‖p) ≤ b puts p within √(b/2) of q."""
+    """kl(q‖p) ≤ b puts p within √(b/2) of q, because kl(q‖p) ≥ 2(p − q)².
+
+    Tolstikhin (2013), "Comparison: Azuma-Hoeffding vs. kl-inequality".
+    """
     return _relaxed(q, budget, side, refined=False)
 
 
 def refined_pinsker(q: ArrayLike, budget: ArrayLike, *, side: str = "upper") -> FloatOrArray:
-    """kl(q‖p) ≤ b gives q − √(2qb) ≤ p ≤ q + √(2qb) + 2b."""
+    """kl(q‖p) ≤ b gives q − √(2qb) ≤ p ≤ q + √(2qb) + 2b.
+
+    The upper side is in Tolstikhin (2013), "Comparison: Azuma-Hoeffding vs. kl-inequality".
+    docs/theory/martingales.md derives both.
+    """
     return _relaxed(q, budget, side, refined=True)
 
 

@@ -1,4 +1,8 @@
-"""The posterior that minimises each PAC-Bayes bound. It is always a Gibbs posterior."""
+"""The posterior that minimises each PAC-Bayes bound. It is always a Gibbs posterior.
+
+For a fixed λ each bound is a linear term plus KL(ρ‖π), which by Banerjee (2006), Lemma 1, is least
+at ρ ∝ π e^φ. A search proposes λ, and the theorem's own function then certifies the weights.
+"""
 
 import math
 from collections.abc import Callable
@@ -50,6 +54,8 @@ def best_kl_posterior(
 ) -> Posterior:
     """The ρ with the least `pac_bayes_kl` bound, given each candidate's mean loss in [0, 1].
 
+    It has the form ρ ∝ π e^{−t × mean}: see docs/theory/pac-bayes.md.
+
     >>> best_kl_posterior([0.10, 0.11, 0.30], n=500, delta=0.05).weights.round(2).tolist()
     [0.93, 0.07, 0.0]
     """
@@ -71,7 +77,10 @@ def best_azuma_posterior(
     lam: float | None = None,
     prior: ArrayLike | None = None,
 ) -> Posterior:
-    """The ρ with the least total loss plus `pac_bayes_azuma`, given each candidate's total."""
+    """The ρ with the least total loss plus `pac_bayes_azuma`, given each candidate's total.
+
+    It has the form ρ ∝ π e^{−λ × total}, for `lam` or for the best λ of the grid.
+    """
     spread = number("squared_ranges", squared_ranges, 0, np.inf, "()")
     family = _Family(
         totals, prior, lambda loss, _, kl: loss + pac_bayes_azuma(spread, kl, delta, c, lam=lam)
@@ -96,7 +105,11 @@ def best_bernstein_posterior(
     lam: float | None = None,
     prior: ArrayLike | None = None,
 ) -> Posterior:
-    """The ρ with the least total loss plus `pac_bayes_bernstein`, given totals and variances."""
+    """The ρ with the least total loss plus `pac_bayes_bernstein`, given totals and variances.
+
+    For a fixed λ it is ρ ∝ π e^{−λ × total − (e − 2) λ² V}. On the grid it has that form with
+    another weight on V.
+    """
     spreads = within("variances", variances, 0, np.inf, "[)")
     pac_bayes_bernstein(spreads, n, 0, delta, c, lam=lam)  # Checks the theorem's conditions.
 

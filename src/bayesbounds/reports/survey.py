@@ -8,6 +8,7 @@ import numpy as np
 from bayesbounds.batch.survey import Survey
 from bayesbounds.core.arrays import Floats
 from bayesbounds.reports.figures import drawing
+from bayesbounds.reports.frames import FrameColumns, columns_of
 from bayesbounds.reports.layout import Grid, Report
 from bayesbounds.reports.numbers import Style, confidence_words
 from bayesbounds.storage import PathLike
@@ -27,18 +28,24 @@ def describe(result: Survey) -> Report:
         ]
         for e in result.bounds
     ]
-    header = ["inequality", *["at least"] * result.two_sided, "at most", "needs"]
+    ends = ["at least", "at most"] if result.two_sided else ["at most"]
+    header = ["inequality", *ends, "needs"]
+    notes = [
+        "All need values in [0, 1] and an n fixed in advance; values may depend on earlier ones."
+    ]
+    if result.variance is not None:
+        notes.append("A sample variance is not a sure variance bound.")
+    if result.kl is not None:
+        notes.append("The prior must be fixed before the data.")
     return [
         [f"Bounds on the true mean for {_case(result)}."],
         Grid(header, rows, left=(0, len(header) - 1)),
-        [
-            "All need values in [0, 1] and an n fixed in advance; values may depend on earlier "
-            "ones.",
-            *["A sample variance is not a sure variance bound."] * (result.variance is not None),
-            *["The prior must be fixed before the data."] * (result.kl is not None),
-            result.warning,
-        ],
+        [*notes, result.warning],
     ]
+
+
+def tabulate(result: Survey) -> FrameColumns:
+    return columns_of(result.bounds)
 
 
 def plot(
