@@ -5,8 +5,10 @@ import json
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from scipy import stats
 
 import bayesbounds as bb
+from bayesbounds.inequalities import exact_tail
 
 TABLE = "id,a,b\n" + "".join(f"{i},{int(i % 10 > 0)},{i % 4 / 4}\n" for i in range(100))
 
@@ -110,3 +112,31 @@ def test_a_pilot_supplies_the_spread(rng):
     result = bb.certify(rng.beta(30, 10, planned.n))
     assert result.estimate - result.bound == pytest.approx(0.005, rel=0.1)
     assert "estimate, not a guarantee" in str(planned)
+
+
+@pytest.mark.parametrize(
+    ("score", "margin", "power", "count"),
+    [(0.8, 0.02, 0.8, 1), (0.5, 0.05, 0.9, 10), (0.95, 0.03, 0.8, 3), (0.1, 0.05, 0.6, 1)],
+)
+def test_a_gate_passes_about_as_often_as_planned(score, margin, power, count):
+    n = bb.plan(score=score, margin=margin, power=power, candidates=count).n
+    passes = np.arange(1, n + 1)
+    is_met = stats.beta.ppf(0.05 / count, passes, n - passes + 1) >= score - margin
+    assert stats.binom.pmf(passes, n, score)[is_met].sum() == pytest.approx(power, abs=0.04)
+
+
+def test_a_pilot_with_a_baseline_and_a_power_plans_for_compare(rng):
+    old = rng.random(400)
+    new = np.clip(old + (rng.random(400) < 0.3) * rng.normal(0, 0.2, 400), 0, 1)
+    planned = bb.plan({"a": old, "b": new}, baseline="a", margin="2%", power=0.8)
+    leads = rng.choice((new - old + 1) / 2, (planned.n, 600))
+    rate = np.mean(2 * exact_tail(leads, 0.025) - 1 >= planned.estimate - 0.02)
+    assert (planned.job, rate) == ("compare", pytest.approx(0.8, abs=0.05))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["", "--score 0.5 --disagree 0.1", "--disagree 10", "--score 0.5 --power 80", "--score 2"],
+)
+def test_a_plan_needs_one_sensible_basis(cli, arguments):
+    assert cli("plan", "--margin", "2%", *arguments.split()).status == 2

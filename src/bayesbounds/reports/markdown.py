@@ -27,22 +27,27 @@ _OPENS_A_BLOCK = re.compile(r"[-+=:]+|\d+[.)]")
 
 
 def comment(result: Displayed) -> str:
-    """A result's report, headed by its gate if it has one."""
+    """A result's report, headed by its verdict or else by its gate."""
     answer, *details = filter(None, result.report())
-    return as_markdown([[*gate_words(getattr(result, "gate", None)), *answer], *details])
+    gate = gate_words(getattr(result, "gate", None))
+    return as_markdown(
+        [[*answer, *gate] if hasattr(result, "verdict") else [*gate, *answer], *details]
+    )
 
 
 def as_markdown(report: Report) -> str:
     """The first block is the answer, and stays in view."""
     answer, *details = (
-        _table(block) if isinstance(block, Grid) else _paragraph(block) for block in report if block
+        _table(block) if isinstance(block, Grid) else _paragraph(block, is_headline=place == 0)
+        for place, block in enumerate(filter(None, report))
     )
     folded = ["<details><summary>Details</summary>", *details, "</details>"] if details else []
     return "\n\n".join([f"{MARKDOWN_MARK}\n{answer}", *folded])
 
 
-def _paragraph(lines: Paragraph) -> str:
-    return "  \n".join(map(_line, lines))
+def _paragraph(lines: Paragraph, is_headline: bool = False) -> str:
+    first, *rest = map(_line, lines)
+    return "  \n".join([f"**{first}**" if is_headline else first, *rest])
 
 
 def _line(text: str) -> str:
@@ -57,7 +62,7 @@ def _line(text: str) -> str:
 
 
 def _code_in_sentence(text: str) -> str:
-    inside = text.rstrip(".,;:") or text
+    inside = text.rstrip(".,;") or text
     return _code(inside) + text[len(inside) :]
 
 
