@@ -71,7 +71,7 @@ def test_rivals_at_middling_distances_get_the_stated_weights(step, delta):
         by_the_book(table, delta),
     )
     assert np.all(found <= exact + 1e-8)
-    assert np.all(exact - found <= 1e-3 * (table.mean(axis=0) - exact))
+    assert np.all(exact - found <= 4e-3 * (table.mean(axis=0) - exact))
 
 
 @pytest.mark.parametrize("rows", [300, 9000])

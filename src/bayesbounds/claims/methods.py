@@ -1,7 +1,7 @@
 """The ways to bound every column of a sample at once. Each rests on one event of chance 1 − δ."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -90,6 +90,7 @@ def localised(sample: Sample, terms: BoundTerms) -> Bounds:
     if tried.sum() == 1 or delta >= 1 / 2:
         return exact_tail(sample, terms)
     tails = Tails(sample.sums, sample.binned, sample.in_memory)
+    levels, bounds = np.zeros((2, len(tried)))
 
     def spread(values: Floats) -> Floats:
         everywhere = np.zeros(len(tried))
@@ -97,12 +98,18 @@ def localised(sample: Sample, terms: BoundTerms) -> Bounds:
         return everywhere
 
     def lower(alpha: Floats) -> Floats:
-        return tails.lower_bounds(spread(alpha))[tried]
+        """Each column's bound at the highest level so far, which is worked out only once."""
+        fresh = np.where(spread(alpha) > levels, spread(alpha), 0)
+        np.maximum(levels, fresh, out=levels)
+        return np.maximum(bounds, tails.lower_bounds(fresh), out=bounds)[tried]
 
-    weights = spread(localised_weights(sample.means[tried], sample.n, delta, lower))
+    weights = localised_weights(sample.means[tried], sample.n, delta, lower)
+    alpha = lower_levels(weights, delta)
     if is_small(sample.sums):
-        tails = replace(tails, is_fine=True)
-    return Bounds(tails.lower_bounds(lower_levels(weights, delta)), prior=weights)
+        each = lower_bounds(sample.sums, spread(alpha), sample.binned, sample.in_memory)
+    else:
+        each = spread(lower(alpha))
+    return Bounds(each, prior=spread(weights))
 
 
 def betting(sample: Sample, terms: BoundTerms) -> Bounds:

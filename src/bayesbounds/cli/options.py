@@ -27,7 +27,7 @@ _ONE_FORM = Group(show=False, validator=validators.MutuallyExclusive())
 
 def option(group: Group, help: str | None = None) -> Parameter:
     """An option in one section of the help. Without `help`, the command's docstring gives it."""
-    return Parameter(group=group, help=help)
+    return Parameter(group=group) if help is None else Parameter(group=group, help=help)
 
 
 File = Annotated[str, Parameter(help="The table to read; - for standard input.")]

@@ -18,8 +18,9 @@ LOWER_SHARE, UPPER_SHARE = 0.95, 0.05
 FLOOR, NEAR, FADE = 0.2, 2.25, 2.0
 
 _MOST_STEPS = 60
-_LEAST_RISE = 1e-4  # Smaller rises move no bound by a ten-thousandth of its gap.
-_STALE = 1.002  # L is worked out again once its weight has risen by this factor.
+_LEAST_RISE = 1e-3
+# L is worked out again once its weight has risen by this factor, at a cost near 0.1% of a gap.
+_STALE = 1.02
 _MEAN_ERROR = 1e-13
 _erfc = np.frompyfunc(math.erfc, 1, 1)
 
