@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import bayesbounds as bb
+from bayesbounds.online.learner import Learner
 from bayesbounds.online.rules import RULES, rule_named
 
 ROUNDS, EXPERTS = 400, 4
@@ -73,7 +74,10 @@ def with_gaps(forecasts, rng):
 
 def overshoot(result, expert_losses, own_losses):
     """The most by which a regret, counted from the forecasts, passes its bound."""
-    regrets = np.nansum(own_losses[:, None] - expert_losses, axis=0)
+    gains = own_losses[:, None] - expert_losses
+    if result.settings.screens:  # A wild forecast is a gap only where that adds to the regret.
+        gains = np.where((result.weights == 0) & (gains <= 0), np.nan, gains)
+    regrets = np.nansum(gains, axis=0)
     assert result.regret == pytest.approx(regrets.max(), rel=1e-7, abs=1e-9)
     rivals = [*np.eye(len(regrets)), *np.random.default_rng(0).dirichlet(np.ones(len(regrets)), 5)]
     return max(q @ regrets - result.regret_against(q).bound for q in rivals)
@@ -101,10 +105,8 @@ def test_regret_never_passes_its_bound(rule, sequence, rng):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_the_suite_catches_a_bound_that_is_too_small(rule, rng, monkeypatch):
-    true_bound = bb.online.learner.Learner.regret_bound
-    monkeypatch.setattr(
-        "bayesbounds.online.learner.Learner.regret_bound", lambda *a: true_bound(*a) / 1000
-    )
+    true_bound = Learner.regret_bound
+    monkeypatch.setattr(Learner, "regret_bound", lambda *a: true_bound(*a) / 1000)
     runs = [sequence(rng, rule) for sequence in SEQUENCES]
     assert max(played(rule, x[:stop], y[:stop]) for x, y in runs for stop in (3, ROUNDS)) > 0
 

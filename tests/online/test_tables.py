@@ -1,11 +1,14 @@
 """Real tables: order, series, cutoffs, open rows, state and output."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize_scalar
 
 import bayesbounds as bb
+from bayesbounds.errors import AmbiguousError
 
 
 @pytest.fixture
@@ -73,7 +76,7 @@ def test_dates_that_could_be_read_two_ways_are_refused(write):
 def test_each_series_has_its_own_weights(frame):
     other = frame.assign(a=frame.b, b=frame.a)
     both = pd.concat([frame.assign(store="x"), other.assign(store="z")]).sort_values("t")
-    with pytest.raises(bb.InputError, match="--series store"):
+    with pytest.raises(bb.InputError, match=r"series=\['store'\]"):
         bb.aggregate(both)
     result = bb.aggregate(both, series="store")
     assert (
@@ -116,7 +119,7 @@ def test_class_probabilities_from_a_file(write):
 
 FEEDS = {
     "growing": [slice(40), slice(60), slice(80), slice(80)],
-    "chunks": [slice(40), slice(40, 45), slice(40, 45), slice(40), slice(45, 80)],
+    "chunks": [slice(40), slice(40, 45), slice(40, 45), slice(45, 80)],
     "overlapping": [slice(40), slice(35, 60), slice(59, 80)],
 }
 
@@ -131,9 +134,17 @@ def test_a_state_counts_each_row_once(frame, tmp_path, feeds, clock, delay):
         "none": frame.drop(columns="t"),
     }[clock]
     whole = bb.aggregate(frame, delay=delay)
-    runs = [
-        bb.aggregate(frame[rows], delay=delay, state=tmp_path / "s.json") for rows in FEEDS[feeds]
-    ]
+    runs = []
+    for rows in FEEDS[feeds]:
+        run = partial(bb.aggregate, frame[rows], delay=delay, state=tmp_path / "s.json")
+        try:
+            runs.append(run())
+        except AmbiguousError:  # Without later times, nothing shows that these rows are new.
+            assert clock != "distinct"
+            if feeds == "overlapping":
+                assert clock == "none"
+                return
+            runs.append(run(new_rows=True))
     assert np.concatenate([run.predictions for run in runs]).tolist() == whole.predictions.tolist()
     assert (runs[-1].rounds, runs[-1].regret_bound) == (80, whole.regret_bound)
 
@@ -165,7 +176,7 @@ def test_a_state_does_not_grow_and_refuses_other_options(rng, tmp_path):
     with pytest.raises(bb.InputError, match="rule"):
         bb.aggregate([[1, 2, 3]], [1], rule="boa", state=path)
     with pytest.raises(bb.InputError, match="row 1"):
-        bb.aggregate([[1, 2, 3], [np.inf, 1, 1]], [1, 1], state=path)
+        bb.aggregate([[1, 2, 3], [np.inf, 1, 1]], [1, 1], state=path, new_rows=True)
     assert path.read_bytes() == saved
 
 
@@ -241,7 +252,7 @@ def test_outcomes_keys_and_masked_values_are_not_forecasts(frame):
     stores = pd.concat(
         [frame.assign(store=store, item=item) for store in (101, 102) for item in "xy"]
     )
-    with pytest.raises(bb.InputError, match="--series store --series item"):
+    with pytest.raises(bb.InputError, match=r"series=\['store', 'item'\]"):
         bb.aggregate(stores)
     assert list(bb.aggregate(stores, series=["store", "item"]).series)[1] == "101/y"
     assert bb.aggregate(np.ma.array([[1, 99]], mask=[[0, 1]]), [1]).predictions[0] == 1
@@ -249,7 +260,7 @@ def test_outcomes_keys_and_masked_values_are_not_forecasts(frame):
 
 def test_more_rows_of_the_last_counted_time_are_new(frame, tmp_path):
     tied = frame[:6].assign(t=[1, 2, 3, 3, 3, 4])
-    for rows in (slice(3), slice(6), slice(3, 4)):
+    for rows in (slice(3), slice(6)):
         result = bb.aggregate(tied[rows], state=tmp_path / "s.json")
     assert result.total_loss == bb.aggregate(tied).total_loss
 

@@ -17,10 +17,11 @@ from bayesbounds.online.arguments import (
     check_outcomes,
     check_probabilities,
     outcome_rule,
-    settings_of,
+    recipe_of,
 )
 from bayesbounds.online.custom import CustomLoss, LossFunction
-from bayesbounds.online.learner import NO_RING, NO_STEPS, Learner, Rounds
+from bayesbounds.online.learner import NO_STEPS, Learner
+from bayesbounds.online.schedule import Rounds
 from bayesbounds.online.scorecard import Regret, Scorecard
 from bayesbounds.online.settings import CUSTOM
 from bayesbounds.online.state import AggregatorState, SeriesState
@@ -60,7 +61,9 @@ class Aggregator(Displayed):
         gradient: LossFunction | None = None,
         **options: Any,
     ) -> None:
-        self.settings, self._custom = settings_of(loss, gradient, rule, prior, delay, options)
+        self.settings, self._custom = recipe_of(loss, gradient, rule, prior, delay, options)
+        if self.settings.pool or self.settings.levels:
+            raise InputError("An Aggregator follows one series of points; use aggregate.")
         self._learner: Learner | None = None
         self._saved: SeriesState | None = None
         self._unanswered = 0
@@ -161,12 +164,12 @@ class Aggregator(Displayed):
         """The regret against the experts' losses averaged under q, and its bound."""
         return self.scorecard.regret_against(q)
 
-    def report(self) -> Any:
-        return (
-            [["No rounds yet."]]
-            if self._learner is None
-            else self._reports("aggregation").describe_series(self.scorecard, None)
-        )
+    @property
+    def is_started(self) -> bool:
+        """Whether the experts are known."""
+        return self._learner is not None
+
+    reported_in = "scorecards"
 
     def save(self, path: storage.PathLike) -> None:
         """Write the state atomically, in the format of `aggregate --state`."""
@@ -176,13 +179,9 @@ class Aggregator(Displayed):
             learner.issued -= 1
         series = structs.replace(SeriesState.of(learner), unanswered=self._unanswered)
         if self._saved is not None:
-            series = structs.replace(
-                series, bookmark=self._saved.bookmark, last_time=self._saved.last_time
-            )
+            series = structs.replace(series, history=self._saved.history)
         classes = tuple(map(str, range(learner.classes))) if learner.classes > 1 else ()
-        AggregatorState(
-            settings=self.settings, experts=learner.experts, classes=classes, series={"": series}
-        ).save(path)
+        AggregatorState.of(learner, classes, {"": series}).save(path)
 
     @classmethod
     def load(
@@ -197,6 +196,8 @@ class Aggregator(Displayed):
             raise InputError(
                 "Pass loss to load if, and only if, the state used a loss of your own."
             )
+        if state.settings.levels or state.settings.pool:
+            raise InputError(f"{path} holds quantiles or pooled series; resume it with aggregate.")
         if list(state.series) != [""]:
             raise InputError(
                 f"{path} holds the series {listed(state.series)}; resume it with aggregate."
@@ -204,7 +205,11 @@ class Aggregator(Displayed):
         resumed = cls()
         resumed.settings, resumed._saved = state.settings, state.series[""]
         resumed._custom = None if loss is None else CustomLoss(loss, gradient)
-        learner = state.learner("", resumed._custom, path)
+        with storage.restoring(path):
+            learner = Learner(
+                state.settings, state.experts, max(len(state.classes), 1), resumed._custom
+            )
+        state.restore("", learner, path)
         resumed._adopt(learner)
         resumed._unanswered = resumed._saved.unanswered
         if resumed._unanswered and not state.settings.delay:
@@ -221,7 +226,7 @@ class Aggregator(Displayed):
         self._round, self._weights = np.zeros((1, learner.classes, count)), np.zeros((1, count))
         self._flat = self._round[0, 0]
         self._flat_weights = self._weights[0]
-        self._outcome = np.zeros(1)
+        self._outcome, self._ring = np.zeros(1), learner.ring()
         self._plain_width = count if learner.classes == 1 else -1
         self._is_wrong = outcome_rule(self.settings.loss, learner.classes)[0]
         self._most = 0.999 if self.settings.loss in ("log", "brier") else math.inf
@@ -290,7 +295,7 @@ class Aggregator(Displayed):
             self._round,
             outcome,
             NO_STEPS,
-            NO_RING,
+            self._ring,
             self._weights,
         )
         if refusal:

@@ -11,26 +11,26 @@ from bayesbounds.errors import InputError
 from bayesbounds.online.custom import CustomLoss, LossFunction
 from bayesbounds.online.losses import LARGEST_VALUE
 from bayesbounds.online.rules import rule_named
-from bayesbounds.online.settings import CUSTOM, Settings
+from bayesbounds.online.settings import CUSTOM, Recipe
 
 _SUM_TOLERANCE = 0.02
 
 
-def settings_of(
+def recipe_of(
     loss: str | LossFunction,
     gradient: LossFunction | None,
     rule: str,
     prior: Weights | None,
     delay: int,
     options: dict[str, Any],
-) -> tuple[Settings, CustomLoss | None]:
+) -> tuple[Recipe, CustomLoss | None]:
     if gradient is not None and not callable(loss):
         raise InputError("gradient goes with a loss that is a function.")
     if loss == CUSTOM:
         raise InputError("For a loss of your own, pass the function itself.")
     if options.get("loss_range") is not None:
         options["loss_range"] = tuple(options["loss_range"])
-    settings = Settings(
+    settings = Recipe(
         rule=rule,
         loss=CUSTOM if callable(loss) else loss,
         prior=plain_weights("prior", prior),

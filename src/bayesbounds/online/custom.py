@@ -34,6 +34,9 @@ class CustomLoss:
         rise = _call(self.loss, above, outcomes) - _call(self.loss, below, outcomes)
         return np.array([losses, np.divide(rise, above - below, out=0 * rise, where=above > below)])
 
+    def first_row(self, x: Floats) -> int:
+        return 0
+
     def score(
         self, now: Round, terms: Floats, x: Floats, y: float, weights: Floats, out: Floats
     ) -> float:

@@ -8,7 +8,8 @@ from bayesbounds.core.vector_math import exp
 from bayesbounds.online.round import apart, largest
 
 _NEVER = -1e308
-_LEAST_GAP = 1e-12
+_FIRST_GAP = 1e-12
+LEAST_GAP = 1e-6  # The floor that `auto` puts under Δ, as a share of the loss.
 
 
 @inner
@@ -63,7 +64,7 @@ def adahedge_step(
     if top <= 0:
         return gap
     if gap == 0:
-        return max(top, _LEAST_GAP * abs(own_loss))
+        return max(top, _FIRST_GAP * abs(own_loss))
     rate = scale / gap
     for k in range(len(regrets)):
         total += weights[k] * exp(rate * (spare[k] - top))

@@ -7,7 +7,9 @@ import numpy as np
 
 from bayesbounds.core.arrays import Floats
 from bayesbounds.online import losses
-from bayesbounds.online.learner import Learner, Rounds
+from bayesbounds.online.learner import Learner
+from bayesbounds.online.quantile_losses import pinball
+from bayesbounds.online.schedule import Rounds
 
 
 class Mixture(NamedTuple):
@@ -53,8 +55,12 @@ def best_mixture(learner: Learner, rounds: Rounds) -> Mixture:
 def _objective(learner: Learner, rounds: Rounds) -> Callable[[Floats], tuple[float, Floats]]:
     """The mean loss of masses that need not sum to 1, and its gradient."""
     terms, x, y, offset = learner.terms.copy(), rounds.forecasts, rounds.outcomes, 0.0
-    count = max(len(y), 1)
-    if x.shape[1] > 1 and terms[losses.KIND] == losses.LOG:
+    count, levels = max(len(y), 1), None
+    if learner.settings.levels:
+        rows, places = np.nonzero(~np.isnan(x).all(axis=2))
+        x, y, levels = x[rows, places], y[rows], np.array(learner.settings.levels)[places]
+        shares = 1 / np.bincount(rows)[rows]
+    elif x.shape[1] > 1 and terms[losses.KIND] == losses.LOG:
         x, y = x[np.arange(len(y)), y.astype(int)], np.ones(len(y))
     elif x.shape[1] > 1:
         x, y = x.reshape(-1, x.shape[2]), np.eye(x.shape[1])[y.astype(int)].ravel()
@@ -72,7 +78,9 @@ def _objective(learner: Learner, rounds: Rounds) -> Callable[[Floats], tuple[flo
     def objective(masses: Floats) -> tuple[float, Floats]:
         spoke = masses.sum() if present is None else present @ masses
         blend = x @ masses / spoke
-        if learner.custom is None:
+        if levels is not None:
+            loss, slope = shares * pinball(levels, blend, y), shares * ((blend > y) - levels)
+        elif learner.custom is None:
             loss, slope = losses.losses_and_slopes(terms, blend, np.array(y))
         else:
             loss, slope = learner.custom.losses_and_slopes(blend, y)

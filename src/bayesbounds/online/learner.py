@@ -2,59 +2,35 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from types import ModuleType
 
 import numpy as np
 
-from bayesbounds.core.arrays import Floats, Ints
+from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import distribution
 from bayesbounds.core.rounding import EPSILON
 from bayesbounds.errors import InputError
-from bayesbounds.online import driver
+from bayesbounds.online import driver, losses, quantile_losses, quantile_stack
 from bayesbounds.online.custom import CustomLoss
 from bayesbounds.online.losses import LARGEST_VALUE, LEAST, MOST, terms_of
 from bayesbounds.online.round import (
+    ALLOWANCE,
     FIRST_SCALAR,
     FIRST_VECTOR,
     LEDGER_SCALARS,
     LEDGER_VECTORS,
+    MISSED_ROUNDS,
     PRIOR,
     room,
 )
 from bayesbounds.online.rules import Memory, rule_named
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.schedule import Rounds, joined, schedule
+from bayesbounds.online.settings import Recipe
 
 type Refuser = Callable[[int, int | None, str], InputError]
 
 NO_STEPS = np.empty(0, np.int64)
-NO_RING = np.empty((0, 0, 0))
 _MOST_WAITING_CELLS = 200_000_000
-
-
-@dataclass(frozen=True)
-class Rounds:
-    """Rounds in the order of issue.
-
-    Attributes:
-        forecasts: Rounds × classes × experts, NaN where an expert is absent.
-        outcomes: NaN where there is none.
-        times: 2 × rounds: when each is issued, and when its outcome may be used. None means that
-            each outcome may be used at once.
-    """
-
-    forecasts: Floats
-    outcomes: Floats
-    times: Floats | None = None
-
-    def __len__(self) -> int:
-        return len(self.outcomes)
-
-    def __getitem__(self, rows: Ints | slice) -> Rounds:
-        return Rounds(
-            self.forecasts[rows],
-            self.outcomes[rows],
-            None if self.times is None else self.times[:, rows],
-        )
 
 
 class Learner:
@@ -62,20 +38,24 @@ class Learner:
 
     def __init__(
         self,
-        settings: Settings,
+        settings: Recipe,
         experts: tuple[str, ...],
         classes: int,
         custom: CustomLoss | None = None,
     ) -> None:
-        rule = rule_named(settings.rule)
+        rule = rule_of(settings)
         settings.check(rule.OPTIONS)
-        prior = distribution("prior", settings.prior, experts)
+        prior = _prior_of(settings, experts)
         if prior.min() < 1e-20:
             raise InputError("Every prior weight must be positive; leave an expert out to drop it.")
         self.settings, self.experts, self.classes, self.custom = settings, experts, classes, custom
         self.terms = terms_of(settings)
         vectors, scalars = rule.start(prior, settings)
         self.vector_names, self.scalar_names = tuple(vectors), tuple(scalars)
+        self.saved_names = (
+            (*LEDGER_VECTORS, *(f"rule {name}" for name in vectors)),
+            (*LEDGER_SCALARS, *(f"rule {name}" for name in scalars)),
+        )
         more_vectors, more_scalars = room(rule.BLENDS)
         self.vectors = np.vstack(
             [
@@ -89,13 +69,21 @@ class Learner:
         self.issued = 0
         self.waiting = Rounds(np.empty((0, classes, len(prior))), np.empty(0), np.empty((2, 0)))
         self.waiting_weights = np.empty((0, rule.BLENDS + 1, len(prior)))
+        if settings.has_median:
+            self.waiting_weights = np.empty((0, rule.BLENDS, len(prior) + classes))
 
     @property
     def loop(self) -> Callable[..., tuple[int, int]]:
-        rule = rule_named(self.settings.rule)
+        if self.settings.has_median:
+            return quantile_stack.loop
+        rule = rule_of(self.settings)
         if self.custom is None:
-            return driver.compiled_loop(rule)
+            return driver.compiled_loop(rule, quantile_losses if self.settings.levels else losses)
         return driver.build_loop(driver.callable_from_python(rule), self.custom)
+
+    def ring(self, span: int = 1) -> Floats:
+        """Room for what was issued in this many rounds that await their outcomes."""
+        return np.empty((span, *self.waiting_weights.shape[1:]))
 
     def copy(self) -> Learner:
         twin = copy.copy(self)
@@ -106,7 +94,7 @@ class Learner:
         """Issue these rounds and return their weights, learning from each outcome when it is due.
 
         Afterwards, learn from the outcomes that are due by `until`. `refuse` makes the error for a
-        row, an expert and a problem.
+        row, an expert and a problem. Under `auto`, a round's quantiles follow its weights.
         """
         count, held = len(rounds), len(self.waiting)
         if rounds.times is None and (self.settings.delay or held):
@@ -116,17 +104,17 @@ class Learner:
                 rounds.outcomes,
                 np.array([clock, clock + self.settings.delay + 1]),
             )
-        steps, ring, left = NO_STEPS, NO_RING, NO_STEPS
+        steps, ring, left = NO_STEPS, self.ring(), NO_STEPS
         if rounds.times is not None:
-            rounds = _joined(self.waiting, rounds)
-            steps, span, left = _schedule(rounds, held, until)
-            if span * self.waiting_weights.shape[1] * len(self.experts) > _MOST_WAITING_CELLS:
+            rounds = joined(self.waiting, rounds)
+            steps, span, left = schedule(rounds, held, until)
+            if span * ring.size > _MOST_WAITING_CELLS:
                 raise InputError(
                     "Too many rounds wait for their outcomes at once. Shorten the delay."
                 )
-            ring = np.empty((span, *self.waiting_weights.shape[1:]))
+            ring = self.ring(span)
             ring[:held] = self.waiting_weights
-        weights = np.empty((len(rounds), len(self.experts)))
+        weights = np.empty((len(rounds), ring.shape[2]))
         if len(steps) or (count and rounds.times is None):
             vectors, scalars = self.vectors.copy(), self.scalars.copy()
             given = (
@@ -151,19 +139,10 @@ class Learner:
 
     def weights(self) -> Floats:
         """The weights that a round with every expert present would get now."""
-        weights = np.empty((1, len(self.experts)))
-        blank = np.zeros((1, self.classes, len(self.experts)))
-        self.loop(
-            self.vectors,
-            self.scalars,
-            self.terms,
-            blank,
-            np.full(1, np.nan),
-            NO_STEPS,
-            NO_RING,
-            weights,
-        )
-        return np.asarray(weights[0])
+        ring, unknown = self.ring(), np.full(1, np.nan)
+        blank, issued = np.zeros((1, self.classes, len(self.experts))), np.empty((1, ring.shape[2]))
+        self.loop(self.vectors, self.scalars, self.terms, blank, unknown, NO_STEPS, ring, issued)
+        return np.asarray(issued[0, : len(self.experts)])
 
     def ledger(self) -> Memory:
         vectors = dict(zip(LEDGER_VECTORS, self.vectors, strict=False))
@@ -175,21 +154,17 @@ class Learner:
         scalars = dict(zip(self.scalar_names, self.scalars[FIRST_SCALAR:].tolist(), strict=False))
         return Memory(vectors, scalars, self.vectors[PRIOR])
 
-    def named_state(self) -> tuple[dict[str, Floats], dict[str, Floats]]:
-        """Writable views of every vector and scalar that must be saved."""
-        vectors = [*LEDGER_VECTORS, *(f"rule {name}" for name in self.vector_names)]
-        scalars = [*LEDGER_SCALARS, *(f"rule {name}" for name in self.scalar_names)]
-        return dict(zip(vectors, self.vectors, strict=False)), dict(
-            zip(scalars, self.scalars[:, None], strict=False)
-        )
+    def saved_numbers(self) -> tuple[Floats, Floats]:
+        """Writable views of the vectors and scalars that `saved_names` names."""
+        vectors, scalars = self.saved_names
+        return self.vectors[: len(vectors)], self.scalars[: len(scalars)]
 
     def regret_bound(self, q: Floats) -> float:
         """The rule's bound against q, plus what the issued forecasts lost beyond its charges."""
-        rule, ledger, memory = rule_named(self.settings.rule), self.ledger(), self.memory()
-        allowance = np.maximum(ledger.vectors["allowance"], 0)
+        rule, ledger, memory = rule_of(self.settings), self.ledger(), self.memory()
+        bound, rounds = float(rule.bound(memory, q)) + self.realised(q), ledger.scalars["rounds"]
         if hasattr(rule, "allowance_bound"):
-            allowance[ledger.vectors["missed_rounds"] == 0] = rule.allowance_bound(memory)
-        bound, rounds = float(rule.bound(memory, q) + q @ allowance), ledger.scalars["rounds"]
+            bound += float(q @ (self.vectors[MISSED_ROUNDS] == 0)) * rule.allowance_bound(memory)
         sums = (rounds + 64) * (
             abs(bound) + ledger.scalars["peak"] + float(q @ np.abs(ledger.vectors["regret"]))
         )
@@ -197,6 +172,13 @@ class Learner:
             ledger.scalars["magnitude"] + float(q @ np.abs(ledger.vectors["loss"]))
         )
         return bound + EPSILON * (sums + each_round) + 1e-140 * rounds
+
+    def realised(self, q: Floats) -> float:
+        """The part of the bound against q that was measured, because no theorem covers it."""
+        allowance = np.maximum(self.vectors[ALLOWANCE], 0)
+        if hasattr(rule_of(self.settings), "allowance_bound"):
+            allowance[self.vectors[MISSED_ROUNDS] == 0] = 0
+        return float(q @ allowance)
 
     def refused(
         self, refusal: int, forecasts: Floats, row: int, refuse: Refuser | None
@@ -220,24 +202,12 @@ class Learner:
         return refuse(row, expert, problems[refusal])
 
 
-def _joined(first: Rounds, second: Rounds) -> Rounds:
-    if not len(first) or first.times is None or second.times is None:
-        return second
-    return Rounds(
-        np.concatenate([first.forecasts, second.forecasts]),
-        np.concatenate([first.outcomes, second.outcomes]),
-        np.hstack([first.times, second.times]),
-    )
+def rule_of(settings: Recipe) -> ModuleType:
+    return quantile_stack if settings.has_median else rule_named(settings.rule)
 
 
-def _schedule(rounds: Rounds, held: int, until: float) -> tuple[Ints, int, Ints]:
-    """The driver's steps, the size of ring that they need, and the rows left waiting."""
-    issued_at, due = np.asarray(rounds.times)
-    count = len(rounds)
-    order = np.argsort(due, kind="stable")
-    before = held + np.searchsorted(issued_at[held:], due[order])  # The first row that may use it.
-    learned = (before < count) | (due[order] <= until)
-    places = np.concatenate([2 * before[learned], 2 * np.arange(held, count) + 1])
-    steps = np.concatenate([~order[learned], np.arange(held, count)])
-    span = max(held, 1, int((before - order).max(initial=0)))
-    return steps[np.argsort(places, kind="stable")], span, np.sort(order[~learned])
+def _prior_of(settings: Recipe, experts: tuple[str, ...]) -> Floats:
+    if not settings.has_median:
+        return distribution("prior", settings.prior, experts)
+    share = quantile_stack.MEDIANS_PRIOR
+    return np.append((1 - share) * distribution("prior", settings.prior, experts[:-1]), share)

@@ -1,7 +1,8 @@
 """The built-in losses, and the scoring of one round's experts and blends.
 
 A round's forecasts are classes × experts, with one row for a plain number. `terms` describes the
-loss: its kind, a quantile, the range of forecasts and the range of losses.
+loss: its kind, a quantile, the range of forecasts, the range of losses, whether wild forecasts are
+set aside, whether series are pooled, and the levels of a table of quantiles.
 """
 
 import math
@@ -11,10 +12,11 @@ import numpy as np
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.jit import inner, kernel
 from bayesbounds.online.round import Round, apart, dot, largest
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import Recipe
 
 SQUARE, PINBALL, PERCENTAGE, LOG, LINEAR, MIXED = range(6)
 KIND, QUANTILE, FACTOR, LEAST, MOST, LEAST_LOSS, MOST_LOSS = range(7)
+IS_SCREENED, IS_POOLED, FIRST_LEVEL = range(7, 10)
 
 LARGEST_VALUE = 1e60
 _LEAST_SLOPED_CHANCE = 1e-100
@@ -31,12 +33,19 @@ _KINDS = {
 }
 
 
-def terms_of(settings: Settings) -> Floats:
+def terms_of(settings: Recipe) -> Floats:
     kind = _KINDS.get(settings.loss, MIXED if settings.rule == "bayes" else LINEAR)
     least = 0 if settings.loss in ("log", "brier", "density") else -LARGEST_VALUE
     most = 1 if settings.loss in ("log", "brier") else LARGEST_VALUE
     factor = 2 if settings.loss == "absolute" else 1
-    return np.array([kind, settings.quantile or 0.5, factor, least, most, *settings.loss_limits])
+    loss = [kind, settings.quantile or 0.5, factor, least, most, *settings.loss_limits]
+    return np.array([*loss, settings.screens, settings.pool, *settings.levels])
+
+
+@inner
+def first_row(x: Floats) -> int:
+    """The row of a round's forecasts that shows who spoke."""
+    return 0
 
 
 @inner
@@ -126,7 +135,7 @@ def _score_brier(now: Round, x: Floats, happened: int, weights: Floats, out: Flo
         now.centres[blend], now.slopes[blend] = dot(weights[blend], now.values[blend]), 2.0
 
 
-@kernel()
+@kernel(work=lambda terms, forecasts, outcomes: 2.0 * len(forecasts))
 def losses_and_slopes(terms: Floats, forecasts: Floats, outcomes: Floats) -> Floats:
     """`loss_and_slope` for each plain forecast, as 2 × n."""
     result = np.empty((2, len(forecasts)))

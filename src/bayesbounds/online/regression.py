@@ -14,7 +14,7 @@ from bayesbounds.online.losses import LARGEST_VALUE
 from bayesbounds.online.rules.bayes_linear import absorb
 from bayesbounds.online.scorecard import Regret
 
-_absorb = kernel()(absorb)
+_absorb = kernel(work=lambda mean, root, *_: 10.0 + root.size)(absorb)
 
 
 class BayesianLinearRegression:

@@ -10,62 +10,74 @@ from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import Weights
 from bayesbounds.display import Displayed
 from bayesbounds.errors import InputError
-from bayesbounds.online import hindsight
+from bayesbounds.online import hindsight, notes, quantiles
 from bayesbounds.online.arguments import blended
 from bayesbounds.online.forecasts import Forecasts
 from bayesbounds.online.hindsight import Mixture
-from bayesbounds.online.rules import rule_named
-from bayesbounds.online.scorecard import Regret, Scorecard
+from bayesbounds.online.learner import rule_of
+from bayesbounds.online.scorecard import Regret, total_realised
 from bayesbounds.online.series import Series, SeriesRun, as_span
-from bayesbounds.online.settings import CUSTOM, Settings
+from bayesbounds.online.settings import CUSTOM, Recipe
 from bayesbounds.online.state import AggregatorState, SeriesState
-from bayesbounds.wording import applicable, counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _QUICK_CELLS, _QUICK_SERIES = 500_000, 20
-_CHECKPOINTS = 150
 
 
 class Aggregation(Displayed):
     """Forecasts, weights and regret. Over many series, losses pool and regrets and bounds add.
 
+    A round is a row of a wide table, or one task at one time in a long table.
+
     Attributes:
-        predictions: The combined forecast for each row, in the input's order.
-        weights: Rows × experts, as used for each forecast.
-        experts: The experts' names.
+        predictions: The combined forecast for each round, in the input's order. For quantiles,
+            rounds × levels, with NaN for a level that no expert gave.
+        weights: Rounds × experts, as used for each forecast.
+        experts: The experts' names. For quantiles under `auto`, the last is "plain median".
         classes: For probabilities of several classes, the order of a prediction's entries.
-        series: Each series' `Scorecard`. A lone series has the name "".
+        levels: For quantiles, the same.
+        series: Each series' `Scorecard`. A lone series, or a pool, has the name "".
         rounds: The number of rounds with an outcome, those of a resumed state included.
-        total_loss: The combined forecast's loss over them.
+        total_loss: The combined forecast's loss over them. For quantiles, a round's loss is the
+            mean over its levels.
         loss: The same for a round, on average.
         average_loss: The mean loss of the plain average of the forecasts.
+        read: Which column had which role, if the forecasts came from a table.
     """
+
+    reported_in = "aggregation"
 
     def __init__(
         self,
-        read: Forecasts,
-        settings: Settings,
+        forecasts: Forecasts,
+        settings: Recipe,
         prepared: list[Series],
         runs: list[SeriesRun],
-        earlier: dict[str, SeriesState],
+        saved: AggregatorState | None,
     ) -> None:
-        self.settings = settings
-        self.experts = read.experts
-        self._read = read
-        self._prepared = prepared
+        self.forecasts, self.settings, self.read = forecasts, settings, forecasts.account
+        self.experts, self.classes = forecasts.experts, forecasts.classes
+        self.levels = forecasts.levels
+        self.prepared, self.runs, self._saved = prepared, runs, saved
         self.series = {one.name: done.scorecard for one, done in zip(prepared, runs, strict=True)}
-        self.classes = read.classes
-        self._rows: Ints | slice = prepared[0].rows
-        self.weights = runs[0].weights
-        if not isinstance(self._rows, slice):
+        self.at: Ints | slice = prepared[0].rows
+        issued = runs[0].issued
+        if not isinstance(self.at, slice):
             rows = np.concatenate([np.asarray(one.rows) for one in prepared])
             order = as_span(np.argsort(rows, kind="stable"))
-            self._rows = as_span(rows[order])
-            self.weights = np.concatenate([done.weights for done in runs])[order]
-        self.predictions = blended(self.weights, read.values[self._rows], settings.loss)
-        self._runs, self._earlier = runs, earlier
+            self.at = as_span(rows[order])
+            issued = np.concatenate([done.issued for done in runs])[order]
+        self.weights = issued[:, : len(self.experts)]
+        if settings.has_median:
+            self.predictions = issued[:, len(self.experts) :]
+        else:
+            self.predictions = blended(self.weights, forecasts.values[self.at], settings.loss)
+        if forecasts.medians is not None:
+            lacking = np.isnan(forecasts.medians[self.at])
+            shaped = self.predictions.reshape(lacking.shape)
+            self.predictions = quantiles.uncrossed(np.where(lacking, np.nan, shaped))
         cards = self.series.values()
         self.rounds = sum(card.rounds for card in cards)
         self.total_loss = sum(card.total_loss for card in cards)
@@ -74,8 +86,12 @@ class Aggregation(Displayed):
 
     @property
     def rows(self) -> Ints:
-        """The input's rows that `predictions` are for: all but those that a state had seen."""
-        return np.arange(len(self._read.outcomes))[self._rows]
+        """The input's rows that `predictions` are for: all but those that a state had seen.
+
+        In a long table, each is the first row of its round.
+        """
+        form = self.forecasts.long_form
+        return (np.arange(len(self.forecasts.outcomes)) if form is None else form.rows)[self.at]
 
     @property
     def regret(self) -> float:
@@ -84,8 +100,13 @@ class Aggregation(Displayed):
 
     @property
     def regret_bound(self) -> float:
-        """The proven bound on `regret`, for the rule, gaps and delays of this run."""
+        """The bound on `regret`, for the rule, gaps and delays of this run."""
         return sum(card.regret_bound for card in self.series.values())
+
+    @property
+    def realised(self) -> float | None:
+        """The part of `regret_bound` that was measured on this run; None if all is proven."""
+        return total_realised([card.realised for card in self.series.values()])
 
     @property
     def best_expert(self) -> str | None:
@@ -95,8 +116,18 @@ class Aggregation(Displayed):
 
     @property
     def best_expert_loss(self) -> float:
-        """The best expert's mean loss, choosing anew for each series."""
+        """The best expert's mean loss over its own rounds, choosing anew for each series."""
         return self._pooled([c.expert_losses.get(c.best_expert, 0.0) for c in self.series.values()])
+
+    @property
+    def median_loss(self) -> float | None:
+        """For quantiles, the mean loss of the plain median at each level."""
+        return float(self._tallies[0]) / max(self.rounds, 1) if self.levels else None
+
+    @property
+    def coverage(self) -> list[quantiles.Coverage]:
+        """For quantiles, how often each central interval held the outcome."""
+        return quantiles.coverages(self.levels, self._tallies) if self.levels else []
 
     @cached_property
     def best_mixtures(self) -> dict[str, Mixture]:
@@ -105,7 +136,7 @@ class Aggregation(Displayed):
             raise InputError(
                 "The best mixture needs all rows, and a resumed state does not keep them."
             )
-        return {one.name: hindsight.best_mixture(one.start, one.rounds) for one in self._prepared}
+        return {one.name: hindsight.best_mixture(one.start, one.rounds) for one in self.prepared}
 
     @property
     def best_mixture(self) -> Mixture:
@@ -116,62 +147,45 @@ class Aggregation(Displayed):
 
     @property
     def is_resumed(self) -> bool:
-        return any(one.start.issued for one in self._prepared)
+        return any(one.start.issued for one in self.prepared)
 
     @property
     def notes(self) -> list[str]:
         """What was done to the input."""
-        read, skipped = self._read, sum(one.skipped for one in self._prepared)
-        open_rows = int(np.isnan(read.outcomes[self._rows]).sum())
-        said = {
-            f"{counted(skipped, 'row')} skipped: the state had counted them.": skipped,
-            f"{counted(open_rows, 'row')} without an outcome: forecast, but not scored.": open_rows,
-            "An outcome is used only from the first cutoff at or after its time.": read.cutoffs
-            is not None,
-            "Rows that share a time are taken in turn; if their outcomes arrive together, use "
-            "--delay.": (
-                read.times is not None
-                and read.cutoffs is None
-                and not self.settings.delay
-                and any(np.any(np.diff(read.times[one.rows]) == 0) for one in self._prepared)
-            ),
-        }
-        return [*read.notes, *applicable(said)]
+        read, recipe = self.forecasts, self.settings
+        return [
+            *read.notes,
+            *notes.timing_notes(read, recipe, self.prepared, self.runs),
+            *notes.round_notes(read, recipe, self.at, self.weights),
+            *notes.state_notes(read, self.prepared),
+        ]
 
     @property
     def formula(self) -> str:
-        return str(rule_named(self.settings.rule).FORMULA)
+        return str(rule_of(self.settings).FORMULA)
 
-    @property
+    @cached_property
     def state(self) -> AggregatorState:
         """The state after this run, for a run that was given a `state` file."""
-        kept = {
-            one.name: done.state(one) for one, done in zip(self._prepared, self._runs, strict=True)
-        }
-        return AggregatorState(
-            settings=self.settings,
-            experts=self.experts,
-            classes=self._read.classes,
-            series=self._earlier | kept,
-        )
-
-    def open_forecasts(self, most: int) -> list[tuple[str, Floats]]:
-        """The last few rows without an outcome, each with its combined forecast."""
-        read, rows = self._read, self.rows
-        found = []
-        for at in np.flatnonzero(np.isnan(read.outcomes[rows]))[-most:].tolist():
-            labels = " ".join(text[rows[at]].as_py() for text in read.labels.values())
-            found.append((labels or read.place(rows[at], None), self.predictions[at]))
-        return found
+        series = {} if self._saved is None else dict(self._saved.series)
+        is_settled = np.zeros(len(self.forecasts.outcomes), bool)
+        for one, done in zip(self.prepared, self.runs, strict=True):
+            series[one.name] = SeriesState.of(done.kept, one.history)
+            is_settled[
+                np.arange(one.settled) if isinstance(one.rows, slice) else one.rows[: one.settled]
+            ] = True
+        tallies = self._tally(np.flatnonzero(is_settled[self.at])).tolist() if self.levels else []
+        return AggregatorState.of(self.runs[0].kept, self.classes, series, tuple(tallies))
 
     @property
     def covers_blends(self) -> bool:
         """Whether the bound against weights q also holds against the forecasts blended by q."""
-        exact = (
-            self.settings.delay == 0 and self._read.cutoffs is None and self.settings.loss != CUSTOM
-        )
+        settings = self.settings
+        is_late = settings.delay or settings.pool or self.forecasts.origins is not None
         gaps = any(card.has_gaps for card in self.series.values())
-        return bool(rule_named(self.settings.rule).COVERS_BLENDS and exact and not gaps)
+        return bool(
+            rule_of(settings).COVERS_BLENDS and not (is_late or gaps or settings.loss == CUSTOM)
+        )
 
     def regret_against(self, q: Weights) -> Regret:
         """The regret against the experts' losses averaged under q, and its bound."""
@@ -180,80 +194,53 @@ class Aggregation(Displayed):
 
     def quick_mixture(self) -> Mixture | None:
         """`best_mixture` if it is known already or quick to find, else None."""
-        quick = self._read.values.size <= _QUICK_CELLS and len(self.series) <= _QUICK_SERIES
-        wanted = "best_mixtures" in vars(self) or (quick and not self.is_resumed)
+        is_small = self.forecasts.values.size <= _QUICK_CELLS and len(self.series) <= _QUICK_SERIES
+        wanted = "best_mixtures" in vars(self) or (
+            is_small and not (self.is_resumed or self.levels)
+        )
         return self.best_mixture if wanted and self.rounds else None
-
-    reported_in = "aggregation"
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        totals = (
-            "rounds",
-            "loss",
-            "total_loss",
-            "average_loss",
-            "best_expert",
-            "regret",
-            "regret_bound",
-        )
-        mixture = self.quick_mixture()
-        return {
-            "rule": self.settings.rule,
-            "loss_function": self.settings.loss,
-            **{
-                name: getattr(self, name)
-                for name in (*totals, "best_expert_loss", "experts", "notes")
-            },
-            "best_mixture": None if mixture is None else mixture._asdict(),
-            "series": {
-                name: {
-                    key: getattr(card, key) for key in (*totals, "expert_losses", "next_weights")
-                }
-                for name, card in self.series.items()
-            },
-            **{name: getattr(self, name) for name in ("rows", "predictions", "weights")},
-        }
+        return dict(self._reports().fields_of(self))
 
     def write(self, path: storage.PathLike) -> None:
-        """Write each row's labels, outcome, forecast and weights as .csv, .tsv or .parquet."""
-        from bayesbounds.tables.arrow import take_text
-        from bayesbounds.tables.writing import write_table
+        """Write the combined forecasts as .csv, .tsv or .parquet, in the form of the input.
 
-        read = self._read
-        columns = {name: take_text(text, self._rows) for name, text in read.labels.items()}
-        if self.settings.needs_outcomes and not read.classes:
-            columns[read.outcome_name] = read.outcomes[self._rows]
-        names = [f"prediction:{label}" for label in read.classes] or ["prediction"]
-        columns |= dict(
-            zip(names, self.predictions.reshape(len(self.weights), len(names)).T, strict=True)
+        After a resumed run, they are added to those that the file holds.
+        """
+        from bayesbounds.online.output import write_output
+
+        write_output(path, self.forecasts, self.columns(), self.is_resumed)
+
+    def columns(self) -> dict[str, Any]:
+        """The columns that `write` and `to_frame` give."""
+        from bayesbounds.online.output import output_columns
+
+        return output_columns(
+            self.forecasts, self.at, self.predictions, self.weights, self.settings
         )
-        columns |= {f"weight_{name}": self.weights[:, k] for k, name in enumerate(self.experts)}
-        write_table(path, columns)
 
     def plot(self, path: storage.PathLike | None = None) -> Figure:
-        """Draw the first series' weights over time, and its regret against the bound."""
-        first = self._prepared[0]
-        title = (
-            ""
-            if len(self.series) == 1
-            else f"{first.name}, the first of {len(self.series):,} series"
-        )
-        figure: Figure = self._reports().plot(
-            title, self.experts, self._runs[0].weights, _regret_path(first), path
-        )
+        """Draw the first series' weights over time, and its regret or its fan of quantiles."""
+        figure: Figure = self._reports("aggregation_plots").plot(self, path)
         return figure
+
+    @cached_property
+    def _tallies(self) -> Floats:
+        return self._tally(slice(None))
+
+    def _tally(self, chosen: Ints | slice) -> Floats:
+        """The state's tallies, with those of some of this run's rounds."""
+        read = self.forecasts
+        values = read.values[self.at][chosen, :, : len(self.experts) - self.settings.has_median]
+        spoke = ~np.isnan(values)
+        with np.errstate(invalid="ignore"):
+            averages = values.sum(axis=2, where=spoke) / spoke.sum(axis=2)
+        rivals = [self.predictions[chosen], np.asarray(read.medians)[self.at][chosen], averages]
+        tallies = quantiles.tally(self.levels, rivals, read.outcomes[self.at][chosen])
+        return tallies if self._saved is None else tallies + self._saved.tallies
 
     def _pooled(self, means: list[float]) -> float:
         pairs = zip(means, self.series.values(), strict=True)
         return sum(mean * card.rounds for mean, card in pairs if card.rounds) / max(self.rounds, 1)
-
-
-def _regret_path(series: Series) -> Floats:
-    """Rounds issued, regret and bound at some checkpoints, by running the series again."""
-    learner, done, path = series.start.copy(), 0, []
-    for stop in np.unique(np.linspace(0, len(series.rounds), _CHECKPOINTS).astype(int)).tolist():
-        learner.feed(series.rounds[done:stop])
-        card, done = Scorecard(learner), stop
-        path.append((series.start.issued + stop, card.regret, card.regret_bound))
-    return np.array(path).T

@@ -52,7 +52,8 @@ def room(blends: int) -> tuple[int, int]:
 
 
 @inner
-def round_in(vectors: Floats, scalars: Floats, blends: int, classes: int) -> Round:
+def round_in(vectors: Floats, scalars: Floats, blends: int, is_plain: bool) -> Round:
+    """If each forecast is one plain number, one row of `values` serves all blends."""
     n = blends + 1
     row, at = len(vectors) - 3 - 2 * n, len(scalars) - 4 * n - 1
     return Round(
@@ -60,7 +61,7 @@ def round_in(vectors: Floats, scalars: Floats, blends: int, classes: int) -> Rou
         vectors[row + 1],
         vectors[row + 2],
         vectors[row + 3 : row + 3 + n],
-        vectors[row + 3 + n : row + 3 + n + (n if classes > 1 else 1)],
+        vectors[row + 3 + n : row + 3 + n + (1 if is_plain else n)],
         scalars[at : at + n],
         scalars[at + n : at + 2 * n],
         scalars[at + 2 * n : at + 3 * n],

@@ -1,19 +1,19 @@
-"""Run one series: order its rows, skip those already counted, and note what to save."""
+"""Run one series, or a pool of them: order its rows, skip those counted, and note what to save."""
 
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from msgspec import structs
 
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.errors import InputError
 from bayesbounds.online.forecasts import Forecasts
-from bayesbounds.online.learner import Learner, Rounds
+from bayesbounds.online.history import History, Overlap, Reconciler
+from bayesbounds.online.learner import Learner
+from bayesbounds.online.round import ROUNDS
+from bayesbounds.online.schedule import Rounds
 from bayesbounds.online.scorecard import Scorecard
-from bayesbounds.online.state import SeriesState
-from bayesbounds.storage.resuming import Bookmark, Recorder
 
 
 class RoundError(InputError):
@@ -30,7 +30,8 @@ class Series:
     Attributes:
         rows: Where the rounds are in the input.
         settled: How many rounds a state may keep: the later ones still await outcomes.
-        skipped: How many earlier rows the state had counted.
+        overlap: The earlier rows, which the state had counted.
+        filled: Where in the input those are whose outcomes came too late.
     """
 
     name: str
@@ -38,34 +39,57 @@ class Series:
     rounds: Rounds
     rows: Ints | slice
     settled: int
-    skipped: int = 0
-    bookmark: Bookmark = field(default_factory=Bookmark)
-    last_time: tuple[float, bool] | None = None
+    overlap: Overlap = field(default_factory=Overlap)
+    filled: tuple[int, ...] = ()
+    history: History = field(default_factory=History)
 
 
 @dataclass(frozen=True)
 class SeriesRun:
-    weights: Floats
+    """`has_learned` says whether any forecast could use an outcome."""
+
+    issued: Floats
     scorecard: Scorecard
     kept: Learner
+    has_learned: bool
 
-    def state(self, series: Series) -> SeriesState:
-        return structs.replace(
-            SeriesState.of(self.kept), bookmark=series.bookmark, last_time=series.last_time
+
+@dataclass(frozen=True)
+class Tracking:
+    """What a state knows rows by: each one's hash, and that without its outcome."""
+
+    hashes: Hashes
+    blank_hashes: Hashes
+    new_rows: bool
+
+    @classmethod
+    def of(cls, read: Forecasts, pooled: bool, new_rows: bool) -> Tracking:
+        count, depth = read.values.shape[:2]
+        names = [f"{expert}:{c}" for c in range(depth) for expert in read.experts]
+        cells = cell_sums(read.values.reshape(count, -1), column_keys(names))
+        if pooled and read.series is not None:
+            cells += column_keys(read.series_names)[read.series]
+        # Hubs revise their outcomes every week, so there it matters only that a row has one.
+        outcomes = 0 * read.outcomes if read.long_form else read.outcomes
+        stamps = np.zeros(count) if read.stamps is None else read.stamps
+        hashes, blank_hashes = (
+            mix(cells + cell_sums(np.column_stack([y, stamps]), column_keys(["", " "])))
+            for y in (outcomes, np.full(count, np.nan))
         )
+        return cls(hashes, blank_hashes, new_rows)
 
 
-def rows_by_series(read: Forecasts) -> list[Ints | slice]:
-    """Each series' rows in the order of issue. Rows of one time keep the input's order."""
-    keys = [key for key in (read.times, read.cutoffs, read.series) if key is not None]
-    if not keys:
-        return [slice(0, len(read.outcomes))]
-    order = np.lexsort(keys)
-    return (
-        [order]
-        if read.series is None
-        else [*np.split(order, np.cumsum(np.bincount(read.series))[:-1])]
-    )
+def rows_by_learner(read: Forecasts, pooled: bool) -> dict[str, Ints | slice]:
+    """Each learner's rows in the order of issue. Rows of one time keep the input's order."""
+    keys = [key for key in (read.times, read.origins) if key is not None]
+    if read.series is None:
+        return {"": np.lexsort(keys) if keys else slice(0, len(read.outcomes))}
+    if pooled:
+        if read.times is None:
+            raise InputError("Pooled series need a column of times: name it with --time.")
+        return {"": np.lexsort([np.argsort(np.argsort(read.series_names))[read.series], *keys])}
+    parts = np.split(np.lexsort([*keys, read.series]), np.cumsum(np.bincount(read.series))[:-1])
+    return dict(zip(read.series_names, parts, strict=True))
 
 
 def as_span(rows: Ints | slice) -> Ints | slice:
@@ -80,39 +104,38 @@ def prepare(
     name: str,
     rows: Ints | slice,
     learner: Learner,
-    saved: SeriesState | None,
-    tracked: bool,
-    new_rows: bool,
+    history: History,
+    tracking: Tracking | None,
 ) -> Series:
-    """With `tracked`, also work out what a saved state has seen and will have seen."""
+    """With `tracking`, also work out what a saved state has seen and will have seen."""
     at = as_span(rows)
-    clock = None if read.times is None else read.times[at]
-    times = None if read.cutoffs is None else np.array([read.cutoffs[at], clock])
-    rounds = Rounds(read.values[at], read.outcomes[at], times)
-    if not tracked:
+    times = None if read.times is None else read.times[at]
+    clock = times if read.origins is None else read.origins[at]
+    reconciler, seen = None, 0
+    if tracking is not None:
+        hashes = tracking.hashes[at], tracking.blank_hashes[at]
+        source = f"The series {name} of {read.name}" if name else read.name
+        reconciler = Reconciler(source, history, *hashes, clock, tracking.new_rows)
+        seen = reconciler.overlap.seen
+    timing, ticks = None, None
+    if read.origins is not None and times is not None and clock is not None:
+        timing = np.array([_known_by(clock, times), times])[:, seen:]
+    elif learner.settings.pool and times is not None:
+        last = history.bookmark.last_time
+        steps = np.diff(times[seen:], prepend=-np.inf if last is None else last) != 0
+        ticks = history.ticks + np.cumsum(steps)
+        timing = np.array([ticks, ticks + learner.settings.delay + 1], float)
+    rounds = Rounds(read.values[at][seen:], read.outcomes[at][seen:], timing)
+    if reconciler is None:
         return Series(name, learner, rounds, rows, len(rounds))
-    settled = _settled(rounds)
-    hashes = _hashes(read, rounds, clock)
-    clock = clock if times is None else times[0]
-    bookmark, last_time = (Bookmark(), None) if saved is None else (saved.bookmark, saved.last_time)
-    seen = 0 if new_rows else _seen(read.name, bookmark, last_time, hashes, clock)
-    settled = max(settled, seen)
-    if clock is not None and settled > seen:
-        shared = bool(np.any(np.diff(clock[:settled]) == 0)) or (
-            last_time is not None and last_time[1]
-        )
-        last_time = float(clock[settled - 1]), shared
-    recorder = Recorder(bookmark, read.name, keyed=True)
-    recorder.add(hashes[:settled], seen)
+    settled = _settled(rounds, None if clock is None else clock[seen:])
+    history = reconciler.after(
+        seen + settled, int(ticks[settled - 1]) if ticks is not None and settled else 0
+    )
+    places = np.arange(len(read.outcomes)) if isinstance(rows, slice) else rows
+    filled = tuple(int(places[row]) for row in reconciler.overlap.filled)
     return Series(
-        name,
-        learner,
-        rounds[seen:],
-        np.arange(len(read.outcomes))[rows][seen:] if isinstance(rows, slice) else rows[seen:],
-        settled - seen,
-        seen,
-        recorder.bookmark,
-        last_time,
+        name, learner, rounds, places[seen:], settled, reconciler.overlap, filled, history
     )
 
 
@@ -122,13 +145,15 @@ def run(batch: list[Series]) -> list[SeriesRun]:
 
 def _run(series: Series) -> SeriesRun:
     learner, rounds, settled = series.start.copy(), series.rounds, series.settled
-    weights = learner.feed(rounds[:settled], partial(_refusal, series.rows, 0))
-    kept = learner.copy()
+    issued = learner.feed(rounds[:settled], partial(_refusal, series.rows, 0))
+    kept = learner
     if settled < len(rounds):
-        weights = np.vstack(
-            [weights, learner.feed(rounds[settled:], partial(_refusal, series.rows, settled))]
+        learner = learner.copy()
+        issued = np.vstack(
+            [issued, learner.feed(rounds[settled:], partial(_refusal, series.rows, settled))]
         )
-    return SeriesRun(weights, Scorecard(learner), kept)
+    has_learned = learner.issued > 1 and learner.scalars[ROUNDS] > 0
+    return SeriesRun(issued, Scorecard(learner), kept, bool(has_learned))
 
 
 def _refusal(
@@ -139,36 +164,26 @@ def _refusal(
     )
 
 
-def _settled(rounds: Rounds) -> int:
-    """Rounds up to the first whose outcome lies beyond the last known one."""
+def _known_by(origins: Floats, times: Floats) -> Floats:
+    """The last time whose outcome each forecast may use, for rows sorted by origin and time.
+
+    That is its origin, unless a period was still being forecast then or later, as in a nowcast.
+    """
+    earliest = times[np.searchsorted(origins, origins)]
+    known = np.minimum(origins, np.nextafter(earliest, -np.inf))
+    return np.minimum.accumulate(known[::-1])[::-1]
+
+
+def _settled(rounds: Rounds, clock: Floats | None) -> int:
+    """Rounds up to the first whose outcome lies beyond the last known one.
+
+    Rounds that are issued together are kept together.
+    """
     due = np.arange(len(rounds)) if rounds.times is None else rounds.times[1]
     later = due > np.max(due[~np.isnan(rounds.outcomes)].astype(float), initial=-np.inf)
-    return int(later.argmax()) if later.any() else len(rounds)
-
-
-def _hashes(read: Forecasts, rounds: Rounds, clock: Floats | None) -> Hashes:
-    names = [f"{expert}:{c}" for c in range(rounds.forecasts.shape[1]) for expert in read.experts]
-    others = np.column_stack([rounds.outcomes, np.zeros(len(rounds)) if clock is None else clock])
-    cells = cell_sums(rounds.forecasts.reshape(len(rounds), -1), column_keys(names))
-    return mix(cells + cell_sums(others, column_keys(["", " "])))
-
-
-def _seen(
-    name: str,
-    bookmark: Bookmark,
-    last_time: tuple[float, bool] | None,
-    hashes: Hashes,
-    clock: Floats | None,
-) -> int:
-    """How many first rows were counted before: by time where there is one, else by content."""
-    if clock is None or last_time is None:
-        return bookmark.seen(name, [hashes])
-    before, through = (
-        int(np.searchsorted(clock, last_time[0], side)) for side in ("left", "right")
-    )
-    counted = np.flatnonzero(np.isin(hashes[before:through], bookmark.last_rows))
-    if counted.size:
-        last = np.flatnonzero(hashes[before:through] == bookmark.last_rows[-1])
-        return before + int((last if last.size else counted)[-1]) + 1
-    # The rows of that time all differ from those counted: they are revised, or else they are more.
-    return through if before or not last_time[1] else 0
+    if not later.any():
+        return len(rounds)
+    first = int(later.argmax())
+    if rounds.times is None or clock is None:
+        return first
+    return int(np.searchsorted(clock, clock[first]))

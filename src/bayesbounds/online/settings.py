@@ -13,8 +13,11 @@ RULE_OPTIONS = ("beta", "horizon", "loss_range", "share", "noise", "prior_varian
 MOST_DELAY = 100_000
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
-    """The options of `aggregate` that a saved state must share with a later run."""
+class Recipe(msgspec.Struct, frozen=True, kw_only=True):
+    """The options of `aggregate` that a saved state must share with a later run.
+
+    `levels` are those of a table of quantiles, and `quantile` is that of a table of points.
+    """
 
     rule: str = "auto"
     loss: str = "square"
@@ -27,10 +30,22 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     share: float | None = None
     noise: float | None = None
     prior_variance: float | None = None
+    pool: bool = False
+    levels: tuple[float, ...] = ()
 
     @property
     def needs_outcomes(self) -> bool:
         return self.loss not in ("density", "given")
+
+    @property
+    def screens(self) -> bool:
+        """Whether wild forecasts are taken for gaps. Probabilities and losses are never wild."""
+        return self.rule == "auto" and self.loss not in ("log", "brier", "density", "given")
+
+    @property
+    def has_median(self) -> bool:
+        """Whether the plain median is added as the last expert."""
+        return self.rule == "auto" and bool(self.levels)
 
     @property
     def loss_limits(self) -> tuple[float, float]:

@@ -1,93 +1,141 @@
-"""The saved state of one or many series. Its size does not grow with the rounds."""
+"""The saved state of one or many series. Its size does not grow with the scored rounds."""
 
-from typing import Any
+from functools import cached_property
 
 import msgspec
 import numpy as np
 
 from bayesbounds import storage
 from bayesbounds.core.arrays import Floats
-from bayesbounds.online.custom import CustomLoss
-from bayesbounds.online.learner import Learner, Rounds
-from bayesbounds.online.settings import Settings
-from bayesbounds.storage.resuming import Bookmark
-
-type _Numbers = list[float | None]
+from bayesbounds.errors import InputError
+from bayesbounds.online.history import History
+from bayesbounds.online.learner import Learner
+from bayesbounds.online.schedule import Rounds
+from bayesbounds.online.settings import Recipe
+from bayesbounds.storage import documents
 
 
 class SeriesState(msgspec.Struct, frozen=True, kw_only=True):
-    """One series' learner, by the names that its rule and the ledger give their numbers.
+    """One learner. Its arrays are little-endian doubles, which JSON holds in base 64.
 
     Attributes:
-        waiting: The rounds not yet learned from: forecasts, outcomes, times and weights, flat.
+        numbers: The vectors and then the scalars, in the order in which the state names them.
+        waiting: The rounds not yet learned from: forecasts, outcomes, times and weights.
         unanswered: How many of the last of them an `Aggregator` awaits outcomes for.
-        last_time: The time of the last row counted, and whether any two rows have shared a time.
+        history: The rows that have been counted.
         checksum: Of the learner's numbers.
     """
 
     issued: int
-    vectors: dict[str, list[float]]
-    scalars: dict[str, float]
-    waiting: tuple[_Numbers, _Numbers, _Numbers, _Numbers]
+    numbers: bytes
+    waiting: tuple[bytes, bytes, bytes, bytes]
     unanswered: int = 0
-    bookmark: Bookmark = Bookmark()
-    last_time: tuple[float, bool] | None = None
+    history: History = History()
     checksum: str
 
     @classmethod
-    def of(cls, learner: Learner) -> SeriesState:
-        vectors, scalars = learner.named_state()
-        flat: list[Any] = [array.ravel().tolist() for array in _waiting_arrays(learner)]
+    def of(cls, learner: Learner, history: History = History()) -> SeriesState:  # noqa: B008
+        vectors, scalars = learner.saved_numbers()
+        numbers, held = np.append(vectors, scalars), learner.waiting
+        waiting = [held.forecasts, held.outcomes, np.asarray(held.times), learner.waiting_weights]
+        forecasts, outcomes, times, weights = map(_packed, waiting)
         return cls(
             issued=learner.issued,
-            vectors={name: row.tolist() for name, row in vectors.items()},
-            scalars={name: float(cell[0]) for name, cell in scalars.items()},
-            waiting=(flat[0], flat[1], flat[2], flat[3]),
-            checksum=_checksum(learner),
+            numbers=_packed(numbers),
+            waiting=(forecasts, outcomes, times, weights),
+            history=history,
+            checksum=storage.checksum(numbers, *waiting, [learner.issued]),
         )
 
-    def restore(self, learner: Learner) -> None:
-        """Put this state into a new learner."""
-        vectors, scalars = learner.named_state()
-        for name, row in vectors.items():
-            row[:] = self.vectors[name]
-        for name, cell in scalars.items():
-            cell[:] = self.scalars[name]
-        forecasts, outcomes, times, weights = (np.array(part, float) for part in self.waiting)
-        count, shape = len(outcomes), learner.waiting.forecasts.shape[1:]
-        learner.waiting = Rounds(
-            forecasts.reshape(count, *shape), outcomes, times.reshape(2, count)
-        )
-        learner.waiting_weights = weights.reshape(count, *learner.waiting_weights.shape[1:])
-        learner.issued = self.issued
-        if _checksum(learner) != self.checksum or not 0 <= self.unanswered <= count:
-            raise ValueError("its checksum does not match")
 
+class AggregatorState(
+    storage.Document, frozen=True, kw_only=True, dict=True, tag="bayesbounds.aggregator"
+):
+    """What `--state` and `Aggregator.save` write. A lone series, or a pool, has the name "".
 
-class AggregatorState(storage.Document, frozen=True, kw_only=True, tag="bayesbounds.aggregator"):
-    """What `--state` and `Aggregator.save` write. A lone series has the name ""."""
+    Attributes:
+        vectors, scalars: The names of each learner's numbers. One that is not here starts afresh.
+        tallies: For quantiles, the sums behind the comparison with the median.
+    """
 
-    settings: Settings
+    version: int = 2
+
+    settings: Recipe
     experts: tuple[str, ...]
     classes: tuple[str, ...]
+    vectors: tuple[str, ...]
+    scalars: tuple[str, ...]
     series: dict[str, SeriesState]
+    tallies: tuple[float, ...] = ()
 
-    def learner(self, name: str, custom: CustomLoss | None, path: storage.PathLike) -> Learner:
-        """A learner for this series, where it left off or else new."""
+    @classmethod
+    def of(
+        cls,
+        learner: Learner,
+        classes: tuple[str, ...],
+        series: dict[str, SeriesState],
+        tallies: tuple[float, ...] = (),
+    ) -> AggregatorState:
+        """The state of series whose learners are laid out as this one is."""
+        vectors, scalars = learner.saved_names
+        return cls(
+            settings=learner.settings,
+            experts=learner.experts,
+            classes=classes,
+            vectors=vectors,
+            scalars=scalars,
+            series=series,
+            tallies=tallies,
+        )
+
+    def to_json(self) -> str:
+        """The state as JSON. It is refused if it would be too large to open again."""
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        text = msgspec.json.format(msgspec.json.encode(self), indent=1)
+        if len(text) >= documents.MOST_DOCUMENT_BYTES:
+            raise InputError(
+                f"The state would take {len(text) >> 20:,} MiB, over the limit of "
+                f"{documents.MOST_DOCUMENT_BYTES >> 20} MiB, so nothing was saved. Split the "
+                "series among several states, or pass --pool."
+            )
+        return text.decode()
+
+    def restore(self, name: str, learner: Learner, path: storage.PathLike) -> Learner:
+        """Put a series' state into a new learner, and return that."""
+        saved, count = self.series[name], len(self.experts)
         with storage.restoring(path):
-            learner = Learner(self.settings, self.experts, max(len(self.classes), 1), custom)
-            if name in self.series:
-                self.series[name].restore(learner)
+            numbers = _unpacked(saved.numbers)
+            rows = numbers[: len(self.vectors) * count].reshape(-1, count)
+            checked = []
+            for stored, names, known, own in zip(
+                (rows, numbers[rows.size :]),
+                (self.vectors, self.scalars),
+                learner.saved_names,
+                learner.saved_numbers(),
+                strict=True,
+            ):
+                places = [*map({name: at for at, name in enumerate(known)}.__getitem__, names)]
+                own[places] = stored
+                checked.append(own[sorted(places)])
+            waiting = forecasts, outcomes, times, weights = [*map(_unpacked, saved.waiting)]
+            held, shape = len(outcomes), learner.waiting.forecasts.shape[1:]
+            learner.waiting = Rounds(
+                forecasts.reshape(held, *shape), outcomes, times.reshape(2, held)
+            )
+            learner.waiting_weights = weights.reshape(held, *learner.waiting_weights.shape[1:])
+            learner.issued = saved.issued
+            checksum = storage.checksum(*checked, *waiting, [saved.issued])
+            if checksum != saved.checksum or not 0 <= saved.unanswered <= held:
+                raise ValueError("its checksum does not match")
         return learner
 
 
-def _waiting_arrays(learner: Learner) -> list[Floats]:
-    waiting = learner.waiting
-    return [waiting.forecasts, waiting.outcomes, np.asarray(waiting.times), learner.waiting_weights]
+def _packed(numbers: Floats) -> bytes:
+    return numbers.astype("<f8").tobytes()
 
 
-def _checksum(learner: Learner) -> str:
-    vectors, scalars = learner.named_state()
-    return storage.checksum(
-        *vectors.values(), *scalars.values(), *_waiting_arrays(learner), [learner.issued]
-    )
+def _unpacked(data: bytes) -> Floats:
+    return np.frombuffer(data, "<f8").astype(float)

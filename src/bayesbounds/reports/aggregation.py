@@ -1,145 +1,175 @@
-"""Combined forecasts, in words and as a picture."""
+"""Combined forecasts, in words and as JSON."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import Any
 
+import msgspec
 import numpy as np
 
-from bayesbounds.core.arrays import Floats
-from bayesbounds.online.hindsight import Mixture
+from bayesbounds.core.checks import Weights
+from bayesbounds.display import Displayed
+from bayesbounds.online.quantiles import MEDIAN
 from bayesbounds.online.result import Aggregation
-from bayesbounds.online.scorecard import Scorecard
-from bayesbounds.reports.figures import drawing, label
-from bayesbounds.reports.layout import Grid, Report, more_rows
+from bayesbounds.online.scorecard import Regret, total_realised
+from bayesbounds.reports import scorecards
+from bayesbounds.reports.layout import Grid, Paragraph, Report, more_rows
 from bayesbounds.reports.numbers import Style
-from bayesbounds.storage import PathLike
+from bayesbounds.reports.reading import reading_words
+from bayesbounds.reports.scorecards import SHOWN, regret_words
 from bayesbounds.wording import counted
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+_TOTALS = (
+    *("rounds", "loss", "total_loss", "average_loss", "best_expert"),
+    *("regret", "regret_bound", "realised"),
+)
 
 
-_SHOWN, _DRAWN, _MOST_POINTS = 6, 9, 1500
+@dataclass(frozen=True)
+class WithRival(Displayed):
+    """A result, with its regret against the user's weights if there are any."""
+
+    result: Aggregation
+    against: Regret | None = None
+    realised: float | None = None
+
+    @classmethod
+    def of(cls, result: Aggregation, weights: Weights | None) -> WithRival:
+        if weights is None:
+            return cls(result)
+        parts = [card.realised_against(weights) for card in result.series.values()]
+        return cls(result, result.regret_against(weights), total_realised(parts))
+
+    def report(self) -> Report:
+        answer, *rest = describe(self.result)
+        if self.against is None or isinstance(answer, Grid):
+            return [answer, *rest]
+        return [[*answer, regret_words("your weights", *self.against, self.realised)], *rest]
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = fields_of(self.result)
+        if self.against is not None:
+            fields["against"] = self.against._asdict() | {"realised": self.realised}
+        return fields
 
 
 def describe(result: Aggregation) -> Report:
-    settings, cards = result.settings, result.series
-    experts, rounds = counted(len(result.experts), "expert"), counted(len(result.weights), "round")
-    read = f"Combined {experts} over {rounds}"
-    read += f" in {len(cards):,} series" * (len(cards) > 1) + f", with {settings.loss} loss."
-    resumed = f"With the state's, the results cover {counted(result.rounds, 'scored round')}."
-    mixture = result.quick_mixture()
-    body = (
-        describe_series(next(iter(cards.values())), mixture)
-        if len(cards) == 1
-        else _many_series(result, mixture)
-    )
-    caveats = ["The bound holds for any sequence of outcomes."]
-    if settings.delay and settings.rule != "auto":
-        caveats.append("It includes what the delay actually cost.")
-    if any(card.has_gaps for card in cards.values()):
-        caveats.append("An expert with gaps is compared only on the rounds in which it spoke.")
-        caveats += ["Its bound includes the top rule's realised regret on those rounds."] * (
-            settings.rule == "auto"
-        )
     return [
-        [read, *result.notes, *[resumed] * result.is_resumed],
-        *body,
+        *(_results(result) if result.rounds else [[scorecards.NO_OUTCOME]]),
         *_open_forecasts(result),
-        [" ".join(caveats), f"Rule: {settings.rule} ({result.formula})."],
+        _reading(result),
+        _caveats(result),
     ]
 
 
-def describe_series(card: Scorecard, mixture: Mixture | None) -> Report:
-    if not card.rounds:
-        return [["No outcome yet, so the weights are the prior's."]]
-    best, losses = card.best_expert, card.expert_losses
-    top = sorted(card.next_weights.items(), key=lambda item: -abs(item[1]))[:_SHOWN]
-    style = Style.resolving(card.loss / 10)
+def tabulate(result: Aggregation) -> dict[str, Any]:
+    columns = result.columns().items()
+    return {name: c if isinstance(c, np.ndarray) else c.to_pylist() for name, c in columns}
+
+
+def fields_of(result: Aggregation) -> dict[str, Any]:
+    mixture = result.quick_mixture()
+    by_series = (*_TOTALS, "expert_losses", "expert_rounds", "next_weights")
+    return {
+        "rule": result.settings.rule,
+        "loss_function": result.settings.loss,
+        "pool": result.settings.pool,
+        **{name: getattr(result, name) for name in (*_TOTALS, "best_expert_loss", "median_loss")},
+        "coverage": [interval._asdict() for interval in result.coverage],
+        **{name: getattr(result, name) for name in ("experts", "levels", "notes")},
+        "read": msgspec.to_builtins(result.read),
+        "best_mixture": None if mixture is None else mixture._asdict(),
+        "series": {
+            name: {key: getattr(card, key) for key in by_series}
+            for name, card in result.series.items()
+        },
+        **{name: getattr(result, name) for name in ("rows", "predictions", "weights")},
+    }
+
+
+def _results(result: Aggregation) -> Report:
+    cards = list(result.series.values())
+    if len(cards) == 1:
+        answer, rivals = list(scorecards.headline(cards[0])), scorecards.rivals_of(cards[0])
+        details = scorecards.experts_table(cards[0])
+    else:
+        bounds = result.regret, result.regret_bound, result.realised
+        answer = [
+            f"Mean loss {Style.resolving(result.loss / 10).nearest(result.loss)}.",
+            regret_words("each series' best expert", *bounds),
+        ]
+        rivals, details = {"plain average": result.average_loss}, _series_table(result)
+        if all(card.expert_rounds[card.best_expert] == card.rounds for card in cards):
+            rivals["best expert, in hindsight"] = result.best_expert_loss
+    if (median := result.median_loss) is not None:
+        share = f", which is {result.loss / median:.3f} of the plain median's." if median else "."
+        answer[0] = answer[0].replace("Mean", "Mean pinball").removesuffix(".") + share
+        rivals = {MEDIAN: median} | rivals
+    if (mixture := result.quick_mixture()) is not None:
+        rivals["best fixed mixture, in hindsight"] = mixture.loss
+    return [answer, scorecards.comparison(result.loss, rivals), *_coverage(result), *details]
+
+
+def _coverage(result: Aggregation) -> Report:
     rows = [
-        [name, f"{weight:.1%}", style.nearest(losses.get(name, np.nan))] for name, weight in top
+        [f"{100 * nominal:g}%", *(f"{share:.1%}" for share in shares)]
+        for nominal, *shares in result.coverage
     ]
-    return [
-        [
-            f"Mean loss {style.nearest(card.loss)}.",
-            regret_words(f"the best expert, {best},", card.regret, card.regret_bound),
-        ],
-        _comparison(card.loss, card.average_loss, losses[best], mixture),
-        Grid(["expert", "weight now", "mean loss"], rows),
-        more_rows(len(card.next_weights) - _SHOWN),
-    ]
+    header = ["coverage of interval", "combined", MEDIAN, "plain average"]
+    return [Grid(header, rows)] if rows else []
 
 
-def regret_words(rival: str, regret: float, bound: float) -> str:
-    style = Style.resolving(max(abs(bound), 1e-9))
-    ahead = " Below 0, the combination did better." * (regret < -1e-6 * abs(bound))
-    return (
-        f"Total regret against {rival} is {style.nearest(regret)}; "
-        f"its proven bound is {style.up(bound)}.{ahead}"
-    )
-
-
-def _comparison(loss: float, average: float, expert: float, mixture: Mixture | None) -> Grid:
-    style = Style.resolving(loss / 10)
-    rivals = {"combined": loss, "plain average": average, "best expert, in hindsight": expert}
-    rivals |= {} if mixture is None else {"best fixed mixture, in hindsight": mixture.loss}
-    return Grid(
-        ["forecast", "mean loss"], [[name, style.nearest(value)] for name, value in rivals.items()]
-    )
-
-
-def _many_series(result: Aggregation, mixture: Mixture | None) -> Report:
+def _series_table(result: Aggregation) -> Report:
     rows = []
-    for name, card in list(result.series.items())[:_SHOWN]:
+    for name, card in list(result.series.items())[:SHOWN]:
         style = Style.resolving(card.regret_bound)
         loss = Style.resolving(card.loss).nearest(card.loss)
-        rows.append(
-            [name, card.best_expert, loss, style.nearest(card.regret), style.up(card.regret_bound)]
-        )
-    rest = len(result.series) - _SHOWN
+        best = card.best_expert if card.rounds else "no outcome yet"
+        rows.append([name, best, loss, style.nearest(card.regret), style.up(card.regret_bound)])
     return [
-        [regret_words("each series' best expert", result.regret, result.regret_bound)],
-        _comparison(result.loss, result.average_loss, result.best_expert_loss, mixture),
         Grid(["series", "best expert", "mean loss", "regret", "bound"], rows, left=(0, 1)),
-        more_rows(rest),
+        more_rows(len(result.series) - SHOWN),
     ]
 
 
 def _open_forecasts(result: Aggregation) -> Report:
-    upcoming = result.open_forecasts(_SHOWN)
-    rows = [
-        [where, ", ".join(f"{value:.6g}" for value in np.atleast_1d(values))]
-        for where, values in upcoming
-    ]
-    return [Grid(["no outcome yet", "forecast"], rows)] if rows else []
+    """The last few rounds without an outcome. Of many levels, the ends and the middle."""
+    read, rows = result.forecasts, []
+    rounds = np.arange(len(read.outcomes))[result.at]
+    levels = sorted({0, len(result.levels) // 2, len(result.levels) - 1}) if result.levels else []
+    for at in np.flatnonzero(np.isnan(read.outcomes[rounds]))[-SHOWN:].tolist():
+        named = [text for text in read.labels.values() if len(text.unique()) > 1]
+        labels = " ".join(text[rounds[at]].as_py() for text in named or read.labels.values())
+        values = np.atleast_1d(result.predictions[at])
+        cells = [f"{value:.6g}" for value in (values[levels] if levels else values)]
+        rows.append(
+            [labels or read.place(rounds[at], None), *(cells if levels else [", ".join(cells)])]
+        )
+    header = [f"{100 * result.levels[at]:g}%" for at in levels] or ["forecast"]
+    return [Grid(["no outcome yet", *header], rows)] if rows else []
 
 
-def plot(
-    title: str, experts: Sequence[str], weights: Floats, path: Floats, file: PathLike | None
-) -> Figure:
-    rounds = np.arange(len(weights))[:: 1 + len(weights) // _MOST_POINTS]
-    heaviest = np.argsort(-np.abs(weights).sum(axis=0))[:_DRAWN]
-    bands, names = list(weights[rounds][:, heaviest].T), [label(experts[k]) for k in heaviest]
-    if len(experts) > _DRAWN:
-        bands.append(weights[rounds].sum(axis=1) - np.sum(bands, axis=0))
-        names.append(f"{len(experts) - _DRAWN} others")
-    colours = ["C0", "C1", "C2", "C3", "C4", "C5", "C6", "C8", "C9", "0.85"]
-    with drawing(file, height=6) as figure:
-        above, below = figure.subplots(2, sharex=True)
-        if weights.min(initial=0) >= 0:
-            drawn = above.stackplot(rounds + 1 + path[0, 0], bands, colors=colours)
-            above.set_ylim(0, 1)
-        else:
-            drawn = [
-                above.plot(rounds + 1 + path[0, 0], band, color=c)[0]
-                for band, c in zip(bands, colours, strict=False)
-            ]
-        above.legend(drawn, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
-        above.set(ylabel="weight", title=label(title))
-        below.plot(path[0], path[2], color="C3", label="proven bound")
-        below.plot(path[0], path[1], color="C0", label="regret")
-        below.axhline(0, color="0.3", linewidth=0.8)
-        below.set(xlabel="round", ylabel="total loss less the best expert's")
-        below.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
-        below.margins(x=0)
-    return figure
+def _reading(result: Aggregation) -> Paragraph:
+    read, settings = result.forecasts, result.settings
+    shape = [counted(len(read.outcomes), "round")]
+    shape.append(counted(len(result.experts) - settings.has_median, "expert"))
+    if result.levels:
+        shape.append(counted(len(result.levels), "level"))
+    observations = " × ".join(shape)
+    if len(read.series_names) > 1:
+        weights = "share one set of weights" if settings.pool else "each have their own weights"
+        observations += f", in {len(read.series_names):,} series that {weights}"
+    lines = [*reading_words(result.read, observations), *result.notes]
+    if result.is_resumed:
+        lines.append(
+            f"With the state's, the results cover {counted(result.rounds, 'scored round')}."
+        )
+    return lines
+
+
+def _caveats(result: Aggregation) -> Paragraph:
+    settings = result.settings
+    lines = ["The bound holds for any sequence of outcomes."]
+    if any(card.has_gaps for card in result.series.values()):
+        lines.append("An expert with gaps is compared only on the rounds in which it spoke.")
+    loss = settings.loss if settings.quantile is None else f"pinball at {settings.quantile:g}"
+    return [" ".join(lines), f"Loss: {loss}. Rule: {settings.rule} ({result.formula})."]

@@ -5,6 +5,7 @@ A rule's module has:
 - `BLENDS`: how many blends it proposes each round.
 - `OPTIONS`: the settings that it accepts, and `FORMULA`: its bound in a few words.
 - `ALLOWS_GAPS`, and `COVERS_BLENDS`: whether its bound also holds against a blend of forecasts.
+- Perhaps `SCREENS`: that it sets wild forecasts aside, and opens its memory as `wild` says.
 - `start(prior, settings)`: its memory at the start, as named vectors and named scalars.
 - `weigh(now, prior, vectors, scalars)`: fill `now.weights`.
 - `learn(now, prior, vectors, scalars)`: update its memory, and return the loss that its proof

@@ -11,14 +11,14 @@ from bayesbounds.online.exponential import (
 )
 from bayesbounds.online.round import Round, dot
 from bayesbounds.online.rules import Memory, Start
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import Recipe
 
 BLENDS, OPTIONS, FORMULA = 1, (), "AdaHedge: the mixability gap, and the divergence from the prior"
 ALLOWS_GAPS, COVERS_BLENDS = True, False
 _GAP, _SCALE = range(2)
 
 
-def start(prior: Floats, settings: Settings) -> Start:
+def start(prior: Floats, settings: Recipe) -> Start:
     return {"regret": 0 * prior}, {"gap": 0.0, "scale": math.log(max(len(prior), 2))}
 
 

@@ -1,7 +1,8 @@
 """The default: AdaHedge on top of AdaHedge, ML-Poly and four trackers of a changing leader.
 
 Both AdaHedges are charged the loss of the forecast that they issued, so the bound, which is the
-sum of theirs, needs no convexity and covers any delay. The other learners need no bound.
+sum of theirs, needs no convexity and covers any delay. The other learners need no bound. The
+proof is in docs/theory/regret.md.
 """
 
 import math
@@ -10,14 +11,11 @@ import numpy as np
 
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.jit import inner
-from bayesbounds.online.exponential import (
-    adahedge_step,
-    adaptive_rate,
-    gibbs,
-)
+from bayesbounds.online import wild
+from bayesbounds.online.exponential import LEAST_GAP, adahedge_step, adaptive_rate, gibbs
 from bayesbounds.online.round import Round, apart, dot, linear_gains, normalise
 from bayesbounds.online.rules import Memory, Start, adahedge, ml_poly
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import Recipe
 
 # A tracker's step, its share, and whether the step aims at the whole of the recent loss (Polyak's
 # step) or is normalised by the gains' recent spread alone.
@@ -26,52 +24,69 @@ _SHARES = (0.001, 0.005, 0.001, 0.02)
 _POLYAK = (False, False, True, True)
 _TRACKERS = len(_STEPS)
 _FORGETTING, _TOP_SCALE, _LEAST_WEIGHT, _LARGEST_MOVE = 0.1, 0.6, 1e-100, 1e6
+_LEAST_TOP_GAP = 0.01  # As a share of the inner gap.
+_AGREEMENT = 1e-9  # Forecasts closer than this share of their size teach nothing.
 
 _LEARNERS = 2 + _TRACKERS
 BLENDS, OPTIONS, FORMULA = 1 + _LEARNERS, (), "the sum of two AdaHedge bounds"
-ALLOWS_GAPS, COVERS_BLENDS = True, False
-_HEDGE, _POLY, _FIRST_TRACKER = 1, 2, 3  # Blends.
-_POLY_VECTORS, _TRACKER_VECTORS = 1, 4
-_GAP, _SCALE, _TOP_GAP, _ROUNDS, _POLY_SCALARS, _TOP_REGRETS = 0, 1, 2, 3, 4, 6
-_TRUST = _TOP_REGRETS + _LEARNERS
-_LOSSES = _TRUST + _LEARNERS
-_SPREADS = _LOSSES + _TRACKERS
-_KEEPS = _SPREADS + _TRACKERS  # A tracker's weights are keep × masses + share × prior.
+ALLOWS_GAPS, COVERS_BLENDS, SCREENS = True, False, True
+_ISSUED, _HEDGE, _POLY, _FIRST_TRACKER = range(4)  # Blends.
 _TOP_PRIOR, _EVERY_LEARNER = np.full(_LEARNERS, 1 / _LEARNERS), np.ones(_LEARNERS)
 
 
-def start(prior: Floats, settings: Settings) -> Start:
-    poly_vectors, poly_scalars = ml_poly.start(prior, settings)
-    vectors = {"regret": 0 * prior, **poly_vectors}
-    vectors |= {f"tracker {m}": prior.copy() for m in range(_TRACKERS)}
-    scalars = {"gap": 0.0, "scale": math.log(max(len(prior), 2)), "top gap": 0.0, "rounds": 0.0}
-    scalars |= poly_scalars | {
-        f"top {kind} {m}": 0.0 for kind in ("regret", "weight") for m in range(_LEARNERS)
-    }
-    scalars |= {f"{kind} {m}": 0.0 for kind in ("loss", "spread") for m in range(_TRACKERS)}
-    return vectors, scalars | {f"keep {m}": 1 - share for m, share in enumerate(_SHARES)}
+def _numbered(name: str, count: int) -> list[str]:
+    return [f"{name} {number}" for number in range(count)]
+
+
+# The memory by name. A tracker's weights are its keep × its masses + its share × the prior.
+_VECTORS = (*wild.VECTORS, "regret", *ml_poly.VECTORS, *_numbered("tracker", _TRACKERS))
+_SCALARS = (
+    *wild.SCALARS,
+    *("gap", "scale", "top gap", "rounds"),
+    *ml_poly.SCALARS,
+    *_numbered("top regret", _LEARNERS),
+    *_numbered("top weight", _LEARNERS),
+    *_numbered("loss", _TRACKERS),
+    *_numbered("spread", _TRACKERS),
+    *_numbered("keep", _TRACKERS),
+)
+_REGRET, _MASSES = map(_VECTORS.index, ("regret", "tracker 0"))
+_POLY_VECTORS, _POLY_SCALARS = _VECTORS.index("gain"), _SCALARS.index("largest_square")
+_GAP, _SCALE, _TOP_GAP, _ROUNDS = map(_SCALARS.index, ("gap", "scale", "top gap", "rounds"))
+_TOP_REGRETS, _TRUST = map(_SCALARS.index, ("top regret 0", "top weight 0"))
+_LOSSES, _SPREADS, _KEEPS = map(_SCALARS.index, ("loss 0", "spread 0", "keep 0"))
+
+
+def start(prior: Floats, settings: Recipe) -> Start:
+    vectors = dict.fromkeys(_VECTORS, 0 * prior)
+    scalars = dict.fromkeys(_SCALARS, 0.0) | {"scale": math.log(max(len(prior), 2))}
+    for m, share in enumerate(_SHARES):
+        vectors[f"tracker {m}"], scalars[f"keep {m}"] = prior.copy(), 1 - share
+    return vectors, scalars
 
 
 @inner
 def weigh(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> None:
     blends, present = now.weights, now.present
     rate = adaptive_rate(scalars[_SCALE], scalars[_GAP])
-    gibbs(blends[_HEDGE], prior, vectors[0], rate, present, _LEAST_WEIGHT)
+    gibbs(blends[_HEDGE], prior, vectors[_REGRET], rate, present, _LEAST_WEIGHT)
     ml_poly.weigh_blend(blends[_POLY], present, prior, vectors[_POLY_VECTORS:])
     for k in range(len(prior)):
         for m in range(_TRACKERS):
             blends[_FIRST_TRACKER + m, k] = (
-                scalars[_KEEPS + m] * vectors[_TRACKER_VECTORS + m, k] + _SHARES[m] * prior[k]
+                scalars[_KEEPS + m] * vectors[_MASSES + m, k] + _SHARES[m] * prior[k]
             )
     for m in range(_TRACKERS if dot(present, present) < len(present) else 0):
         normalise(blends[_FIRST_TRACKER + m], blends[_FIRST_TRACKER + m], present)
-    trust, rate = scalars[_TRUST:_LOSSES], adaptive_rate(_TOP_SCALE, scalars[_TOP_GAP])
-    gibbs(trust, _TOP_PRIOR, scalars[_TOP_REGRETS:_TRUST], rate, _EVERY_LEARNER, _LEAST_WEIGHT)
+    trust = scalars[_TRUST : _TRUST + _LEARNERS]
+    regrets = scalars[_TOP_REGRETS : _TOP_REGRETS + _LEARNERS]
+    rate = adaptive_rate(_TOP_SCALE, scalars[_TOP_GAP])
+    gibbs(trust, _TOP_PRIOR, regrets, rate, _EVERY_LEARNER, _LEAST_WEIGHT)
     for k in range(len(prior)):
         total = 0.0
         for m in range(_LEARNERS):
-            total += trust[m] * blends[1 + m, k]
-        blends[0, k] = total
+            total += trust[m] * blends[_HEDGE + m, k]
+        blends[_ISSUED, k] = total
 
 
 @inner
@@ -79,7 +94,7 @@ def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
     issued = now.issued_losses
     scalars[_GAP] = adahedge_step(
         now.weights[_HEDGE],
-        vectors[0],
+        vectors[_REGRET],
         scalars[_GAP],
         scalars[_SCALE],
         issued[_HEDGE],
@@ -87,22 +102,35 @@ def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
         now.present,
         now.spare,
     )
-    linear_gains(now, _POLY)
-    ml_poly.learn_gains(now.spare, prior, vectors[_POLY_VECTORS:], scalars[_POLY_SCALARS:])
-    scalars[_ROUNDS] += 1
-    for m in range(_TRACKERS):
-        _track(now, prior, vectors[_TRACKER_VECTORS + m], scalars, m)
-    scalars[_TOP_GAP] = adahedge_step(
-        scalars[_TRUST:_LOSSES],
-        scalars[_TOP_REGRETS:_TRUST],
+    if _experts_differ(now):
+        # Without floors, rounding would decide between the prior and following the leader.
+        scalars[_GAP] = max(scalars[_GAP], LEAST_GAP * abs(issued[_HEDGE]))
+        linear_gains(now, _POLY)
+        ml_poly.learn_gains(now.spare, prior, vectors[_POLY_VECTORS:], scalars[_POLY_SCALARS:])
+        scalars[_ROUNDS] += 1
+        for m in range(_TRACKERS):
+            _track(now, prior, vectors[_MASSES + m], scalars, m)
+    top_gap = adahedge_step(
+        scalars[_TRUST : _TRUST + _LEARNERS],
+        scalars[_TOP_REGRETS : _TOP_REGRETS + _LEARNERS],
         scalars[_TOP_GAP],
         _TOP_SCALE,
-        issued[0],
-        issued[1:BLENDS],
+        issued[_ISSUED],
+        issued[_HEDGE:BLENDS],
         _EVERY_LEARNER,
         now.slopes[:_LEARNERS],
     )
+    scalars[_TOP_GAP] = max(top_gap, _LEAST_TOP_GAP * scalars[_GAP])
     return float(issued[_HEDGE])
+
+
+@inner
+def _experts_differ(now: Round) -> bool:
+    values, centre = now.values[0], now.centres[0]
+    for k in range(len(values)):
+        if now.present[k] and abs(values[k] - centre) > _AGREEMENT * abs(centre):
+            return True
+    return False
 
 
 @inner

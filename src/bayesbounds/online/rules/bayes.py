@@ -8,13 +8,13 @@ from bayesbounds.online.exponential import (
 )
 from bayesbounds.online.round import Round
 from bayesbounds.online.rules import Memory, Start
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import Recipe
 
 BLENDS, OPTIONS, FORMULA = 1, (), "Bayes: the divergence from the prior"
 ALLOWS_GAPS, COVERS_BLENDS = True, False
 
 
-def start(prior: Floats, settings: Settings) -> Start:
+def start(prior: Floats, settings: Recipe) -> Start:
     if settings.loss not in ("log", "density", "given"):
         raise InputError("The rule bayes needs --loss log, density, or given (log losses).")
     return {"regret": 0 * prior}, {}

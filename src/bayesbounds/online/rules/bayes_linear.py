@@ -14,7 +14,7 @@ from bayesbounds.errors import InputError
 from bayesbounds.online.exponential import add_regrets
 from bayesbounds.online.round import Round, dot
 from bayesbounds.online.rules import Memory, Start
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import Recipe
 
 BLENDS, OPTIONS, FORMULA = 1, ("noise", "prior_variance"), "Bayes over all linear blends"
 ALLOWS_GAPS, COVERS_BLENDS = False, False
@@ -23,7 +23,7 @@ MOST_EXPERTS = 2000
 _LEAST_NOISE = 1e-8  # As a share of the blend's own variance. Below it the update loses precision.
 
 
-def start(prior: Floats, settings: Settings) -> Start:
+def start(prior: Floats, settings: Recipe) -> Start:
     if settings.loss != "square" or len(prior) > MOST_EXPERTS:
         raise InputError(f"bayes-linear needs --loss square and at most {MOST_EXPERTS:,} experts.")
     noise = 0.0 if settings.noise is None else number("noise", settings.noise, 1e-100, 1e100)

@@ -14,7 +14,7 @@ from bayesbounds.online.exponential import (
 )
 from bayesbounds.online.round import Round, linear_gains
 from bayesbounds.online.rules import Memory, Start
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import Recipe
 
 BLENDS, OPTIONS, FORMULA = 1, (), "BOA's second-order bound"
 ALLOWS_GAPS, COVERS_BLENDS = True, True
@@ -22,7 +22,7 @@ _SCORE, _SQUARES, _PENALTY, _RATE = range(4)
 _RANGE, _WEALTH, _SCALE = range(3)
 
 
-def start(prior: Floats, settings: Settings) -> Start:
+def start(prior: Floats, settings: Recipe) -> Start:
     vectors = {"score": 0 * prior, "squares": 0 * prior, "penalty": 0 * prior, "rate": 0 * prior}
     return vectors, {"range": 0.0, "wealth": 1.0, "scale": math.log(max(len(prior), 2))}
 

@@ -13,14 +13,14 @@ from bayesbounds.core.jit import inner
 from bayesbounds.core.vector_math import exp
 from bayesbounds.online.round import Round, dot, largest, linear_gains, normalise
 from bayesbounds.online.rules import Memory, Start
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import Recipe
 
-BLENDS, OPTIONS, FORMULA = 1, ("share",), "Fixed Share's bound, which holds on every interval too"
+BLENDS, OPTIONS, FORMULA = 1, ("share",), "Fixed Share's bound"
 ALLOWS_GAPS, COVERS_BLENDS = True, True
 _FIXED, _SHARE, _ROUNDS, _VARIANCE, _COLDNESS, _COST = range(6)
 
 
-def start(prior: Floats, settings: Settings) -> Start:
+def start(prior: Floats, settings: Recipe) -> Start:
     fixed = 0.0 if settings.share is None else number("share", settings.share, 1e-100, 1, "[)")
     scalars = {"fixed_share": fixed, "share": 1.0, "rounds": 0.0, "variance": 0.0}
     return {"weights": prior.copy()}, scalars | {"inverse_rate": 0.0, "cost": 0.0}

@@ -12,14 +12,14 @@ from bayesbounds.online.exponential import (
 )
 from bayesbounds.online.round import Round, dot
 from bayesbounds.online.rules import Memory, Start
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import Recipe
 
 BLENDS, OPTIONS, FORMULA = 1, ("beta", "horizon", "loss_range"), "Hedge's bound for bounded losses"
 ALLOWS_GAPS, COVERS_BLENDS = True, False
 _RATE, _LEAST, _SPAN, _TOTAL = range(4)
 
 
-def start(prior: Floats, settings: Settings) -> Start:
+def start(prior: Floats, settings: Recipe) -> Start:
     if settings.beta is not None and settings.horizon is None:
         beta = number("beta", settings.beta, 0, 1, "()")
     elif settings.horizon is not None and settings.beta is None:

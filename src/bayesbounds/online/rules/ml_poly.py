@@ -9,17 +9,17 @@ from bayesbounds.core.arrays import Floats
 from bayesbounds.core.jit import inner
 from bayesbounds.online.round import Round, linear_gains, normalise
 from bayesbounds.online.rules import Memory, Start
-from bayesbounds.online.settings import Settings
+from bayesbounds.online.settings import Recipe
 
 BLENDS, OPTIONS, FORMULA = 1, (), "ML-Poly's second-order bound"
 ALLOWS_GAPS, COVERS_BLENDS = True, True
-_GAIN, _SQUARES, _RATE = range(3)
-_LARGEST, _POTENTIAL = range(2)
+VECTORS, SCALARS = ("gain", "squares", "rate"), ("largest_square", "potential")
+_GAIN, _SQUARES, _RATE = range(len(VECTORS))
+_LARGEST, _POTENTIAL = range(len(SCALARS))
 
 
-def start(prior: Floats, settings: Settings) -> Start:
-    vectors = {"gain": 0 * prior, "squares": 0 * prior, "rate": 0 * prior}
-    return vectors, {"largest_square": 0.0, "potential": 0.0}
+def start(prior: Floats, settings: Recipe) -> Start:
+    return dict.fromkeys(VECTORS, 0 * prior), dict.fromkeys(SCALARS, 0.0)
 
 
 @inner

@@ -1,0 +1,118 @@
+"""Which of a series' rows a state has counted, by the rule of `storage.resumption`."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from bayesbounds.core.arrays import Flags, Floats, Ints
+from bayesbounds.core.digest import Hashes
+from bayesbounds.errors import AmbiguousError
+from bayesbounds.storage.resumption import ALL_NEW, Bookmark, Resumption
+
+_RECENT = 64
+
+
+class History(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The rows counted so far. Hashes are little-endian, eight bytes each.
+
+    Attributes:
+        recent: The hashes of the last few, by which an input that starts among them is checked.
+        unscored: The hashes of those that were counted without an outcome.
+        ticks: For pooled series, how many distinct times they had.
+    """
+
+    bookmark: Bookmark = Bookmark()
+    recent: bytes = b""
+    unscored: bytes = b""
+    ticks: int = 0
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """How an input's first rows relate to a history.
+
+    Attributes:
+        seen: How many of them were counted before.
+        filled: Which of those have an outcome now, and had none then.
+        are_revised: Whether those differ in other ways from the rows that were counted.
+        unchecked: How many of them are too old to compare, in an input that starts partway.
+    """
+
+    seen: int = 0
+    filled: Ints | tuple[()] = ()
+    are_revised: bool = False
+    unchecked: int = 0
+
+
+class Reconciler:
+    """Places one series' rows in its history, and then adds the new ones to that.
+
+    Args:
+        hashes, blank_hashes: Each row's, with its outcome and as if it had none.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        history: History,
+        hashes: Hashes,
+        blank_hashes: Hashes,
+        times: Floats | None,
+        new_rows: bool,
+    ) -> None:
+        self._history, self._times, self._hashes = history, times, hashes
+        self._is_blank: Flags = hashes == blank_hashes
+        self._resumption = Resumption(history.bookmark, name, new_rows, windows=True)
+        as_counted = hashes
+        if history.unscored:
+            as_counted = np.where(
+                np.isin(blank_hashes, _unpacked(history.unscored)), blank_hashes, hashes
+            )
+        seen = self._resumption.seen(as_counted, times)
+        self._resumption.finish()
+        filled = np.flatnonzero(as_counted[:seen] != hashes[:seen])
+        self._hashes = np.append(as_counted[:seen], hashes[seen:])
+        self.overlap = Overlap(seen, filled)
+        if self._resumption.is_window:
+            self.overlap = self._checked_window(name, seen, filled)
+
+    def after(self, settled: int, ticks: int) -> History:
+        """The history once the first `settled` rows are counted."""
+        seen, old = self.overlap.seen, self._history
+        if settled <= seen:
+            return old
+        hashes = self._hashes[:settled]
+        times = None if self._times is None else self._times[:settled]
+        self._resumption.record(hashes, slice(seen, None), times)
+        recent = np.append(_unpacked(old.recent), hashes[seen:][-_RECENT:])[-_RECENT:]
+        return History(
+            bookmark=self._resumption.bookmark,
+            recent=b"" if times is None else _packed(recent),
+            unscored=old.unscored + _packed(hashes[seen:][self._is_blank[seen:settled]]),
+            ticks=ticks,
+        )
+
+    def _checked_window(self, name: str, seen: int, filled: Ints) -> Overlap:
+        """The input holds the last counted row. No row before that one may be new."""
+        counted, recent = self._history.bookmark.whole.rows, _unpacked(self._history.recent)
+        if seen == counted:
+            return Overlap(seen, filled, are_revised=True)
+        compared = min(seen, len(recent))
+        before = self._hashes[seen - compared : seen]
+        if seen > counted or not np.array_equal(before, recent[len(recent) - compared :]):
+            raise AmbiguousError(
+                f"Up to the last time that the state has counted, {name} has rows that are new or "
+                "changed. A forecast cannot be issued in the past: leave them out, or start a new "
+                "state on the whole history.",
+                ALL_NEW,
+            )
+        return Overlap(seen, filled, unchecked=seen - compared)
+
+
+def _packed(hashes: Hashes) -> bytes:
+    return hashes.astype("<u8").tobytes()
+
+
+def _unpacked(data: bytes) -> Hashes:
+    return np.frombuffer(data, "<u8", len(data) // 8).astype(np.uint64)

@@ -1,0 +1,139 @@
+"""Outcomes that are not a column of the forecasts' table: their values, or a second table."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from bayesbounds.core.arrays import Floats, Ints
+from bayesbounds.core.checks import as_floats
+from bayesbounds.errors import InputError
+from bayesbounds.online.forecasts import Forecasts
+from bayesbounds.online.wanted import Wanted
+from bayesbounds.tables.cells import as_text, is_missing
+from bayesbounds.tables.columns.clocks import TIME, clock, time_columns
+from bayesbounds.tables.columns.held import HeldTable, joint_codes, ranks, shared_values
+from bayesbounds.tables.columns.hubs import KIND, OBSERVED
+from bayesbounds.tables.columns.resolver import Role, resolve
+from bayesbounds.tables.opening import is_frame, is_path, open_table
+from bayesbounds.wording import counted, listed, quoted
+
+_OBSERVED_KINDS = ("quantile", "mean", "median", "sample", "")
+
+
+def is_table(outcomes: Any) -> bool:
+    return is_path(outcomes) or (is_frame(outcomes) and len(outcomes.columns) > 1)
+
+
+def given_outcomes(given: Any, rows: int, classes: tuple[str, ...]) -> Floats:
+    values = np.asarray(given)
+    if classes and (values.dtype.kind in "OUS" or classes[0].isdecimal()):
+        cells = [as_text(int(v) if isinstance(v, bool) else v) for v in values.ravel().tolist()]
+        outcomes = class_numbers(cells, classes, "outcomes, row {}".format)
+    else:
+        outcomes = as_floats("outcomes", given)
+    if outcomes.shape not in ((rows,), (rows, 1)):
+        raise InputError(
+            f"There are {rows:,} rows of forecasts, but outcomes has shape {outcomes.shape}. Use "
+            "NaN for an outcome that is not known yet."
+        )
+    return outcomes.ravel()
+
+
+def class_numbers(
+    cells: Sequence[str], classes: tuple[str, ...], place: Callable[[int], str]
+) -> Floats:
+    numbers = {}
+    for cell in dict.fromkeys(cells):
+        label = cell if cell in classes else cell.removesuffix(".0")
+        if label not in classes and not is_missing(cell):
+            raise InputError(
+                f"{place(cells.index(cell))}: {quoted(cell)} is not among the classes: "
+                f"{listed(classes)}."
+            )
+        numbers[cell] = classes.index(label) if label in classes else np.nan
+    return np.array([numbers[cell] for cell in cells], dtype=float)
+
+
+def join_outcomes(
+    read: Forecasts, wanted: Wanted, keys: Sequence[str], time: Sequence[str], step: float | None
+) -> None:
+    """Give each round the outcome of its time, from the row that shares its `keys`.
+
+    `time` names the forecasts' columns of time. If their times came from horizons, `step` is the
+    length that one was taken to have.
+    """
+    if read.times is None or read.classes:
+        raise InputError(
+            f"A table of outcomes is matched by time and holds numbers, so {read.name} needs a "
+            "column of times (--time) and forecasts that are no classes."
+        )
+    source = open_table(wanted.outcomes, "outcomes", wanted.reading)
+    table = HeldTable.of(source, wanted.reading.date_order)
+    shared = {key: table.lookup(key)[0] for key in keys if table.lookup(key)}
+    said = {
+        "outcome": wanted.said.get("outcome"),
+        "series": list(shared.values()),
+        "time": time if all(map(table.lookup, time)) else None,
+        "ignore": table.named(["as_of", "output_type_id"]),
+    }
+    table.hold(text=[*shared.values(), *time_columns(table)])
+    columns = resolve(table, [Role("series", "series"), KIND, TIME, OBSERVED], said)
+    if not columns[TIME]:
+        raise InputError(f"{table.name} has no column of times to match {read.name} by.")
+    outcome = columns[OBSERVED][0]
+    values, times = table.numbers([outcome])[:, 0].copy(), clock(table, columns[TIME])
+    for kind in columns[KIND]:  # An oracle's rows for other kinds of forecast hold 0 or 1.
+        cells, rows = table.categories(kind)
+        values[~np.isin(np.strings.lower(np.array(cells)), _OBSERVED_KINDS)[rows]] = np.nan
+    if step is not None and not 0.8 < step_of(times) / step < 1.25:
+        raise InputError(
+            f"The origins in {read.name} and the times in {table.name} are spaced differently, so "
+            "the length of a horizon is unclear. Add a column with each forecast's target date."
+        )
+    places = [_shared_codes(table, own, read.labels[key]) for key, own in shared.items()]
+    codes = joint_codes(
+        [*places, ranks(np.append(times, read.times))], len(times) + len(read.times)
+    )
+    known, conflict = shared_values(codes, np.append(values, np.full(len(read.times), np.nan)))
+    by = listed([*shared.values(), *columns[TIME]])
+    if conflict is not None:
+        raise InputError(
+            f"{table.hold().place(conflict, outcome)}: an earlier row with the same {by} has "
+            "another outcome. Keep one row for each, and call the columns that name a series as "
+            f"{read.name} does: {listed(keys) or 'it has none'}."
+        )
+    read.outcomes, read.outcome_name = known[codes[len(times) :]], outcome
+    if (matched := int((~np.isnan(read.outcomes)).sum())) == 0:
+        raise InputError(f"No row of {table.name} has the same {by} as a forecast in {read.name}.")
+    read.notes.append(
+        f"The outcomes of {counted(matched, 'round')} are from {table.name}, column "
+        f"{quoted(outcome)}, matched by {by}."
+    )
+    if lacking := [key for key in keys if key not in shared and _varies(read.labels[key])]:
+        read.notes.append(
+            f"It has no column {listed(lacking)}, so outcomes are shared across that."
+        )
+
+
+def step_of(times: Floats) -> float:
+    """The usual distance between neighbouring times, of which a longer one skips some."""
+    steps = np.diff(np.unique(times))
+    return float(np.median(steps[steps < 1.5 * steps.min()])) if len(steps) else 1.0
+
+
+def _varies(text: Any) -> bool:
+    return len(text.unique()) > 1
+
+
+def _shared_codes(table: HeldTable, column: str, theirs: Any) -> Ints:
+    """Codes for the table's cells and then for theirs. 01, 1 and 1.0 are one place."""
+    from bayesbounds.tables.arrow import categories
+
+    numbers: dict[str, int] = {}
+    parts = []
+    for cells, rows in (table.categories(column), categories(theirs)):
+        plain = (cell.removesuffix(".0") for cell in cells)
+        keys = (cell.lstrip("0") or "0" if cell.isdecimal() else cell for cell in plain)
+        parts.append(np.array([numbers.setdefault(key, len(numbers)) for key in keys])[rows])
+    return np.concatenate(parts)

@@ -1,0 +1,98 @@
+"""Columns whose names say that they are part of a model's distribution, not an expert."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_NUMBER = r"(\d+(?:\.\d+)?)"
+_SEPARATOR = r"[-_. ]"
+# Nixtla writes MODEL-lo-80, MODEL-q-10 and MODEL-ql0.1; others write MODEL_q10 and MODEL_p10.
+_INTERVAL = re.compile(rf"(.+?){_SEPARATOR}(lo|hi|lower|upper){_SEPARATOR}?{_NUMBER}%?", re.I)
+_QUANTILE = re.compile(rf"(.+?){_SEPARATOR}(?:q|ql|p|quantile){_SEPARATOR}?{_NUMBER}", re.I)
+_CENTRE = re.compile(rf"(.+){_SEPARATOR}(median|loc|mu)", re.I)
+_ENDS = r"(?:(?:ci|pi)[-_. ]?)?(?:lower|upper|lwr|upr|lo|hi|lb|ub)(?:[-_. ]?(?:bound|ci|pi|\d+))?"
+_END = re.compile(rf"(?:.+{_SEPARATOR})?{_ENDS}|{_ENDS}{_SEPARATOR}.+", re.I)
+_PARAMETER = re.compile(
+    rf"(.+){_SEPARATOR}(?:df|scale|sigma|std|stdev|sd|se|stderr|var|variance|low|high|min|max"
+    r"|rate|shape|logits|total_count|probs)",
+    re.I,
+)
+
+
+class Quantile(NamedTuple):
+    """A column that holds one level of a model's forecasts. Its name is the model's + `ending`."""
+
+    model: str
+    level: float
+    ending: str
+
+
+def quantile_columns(columns: Sequence[str]) -> dict[str, Quantile]:
+    """Those of these columns that name a level."""
+    found = {column: quantile for column in columns if (quantile := _quantile(column))}
+    named = set(columns)
+    levels: dict[str, set[float]] = {}
+    for quantile in found.values():
+        levels.setdefault(quantile.model, set()).add(quantile.level)
+    # Alone, arima_p2 or rolling_median is a model's name.
+    return {
+        column: quantile
+        for column, quantile in found.items()
+        if re.match(r"-(lo|hi|q)-", quantile.ending)
+        or (
+            quantile.model in named
+            and quantile.ending[1:].lower() == "median"
+            and "-" in quantile.ending
+        )
+        or _span_the_middle(
+            levels[quantile.model] | ({0.5} if quantile.model in named else set()),
+            levels[quantile.model],
+        )
+    }
+
+
+def point_columns(columns: Sequence[str]) -> list[str]:
+    """One column for each model's point forecast: no interval's end, and no parameter."""
+    quantiles, named = quantile_columns(columns), set(columns)
+    centres = {found[1] for column in columns if (found := _CENTRE.fullmatch(column))}
+    points, have_one = [], set()
+    for column in columns:
+        centre, parameter = _CENTRE.fullmatch(column), _PARAMETER.fullmatch(column)
+        if column in quantiles:
+            model = quantiles[column].model
+            if quantiles[column].level != 0.5 or model in named or model in have_one:
+                continue
+            have_one.add(model)
+        elif (
+            _END.fullmatch(column)
+            or (centre and centre[1] in named and centre[2].lower() != "median")
+            or (parameter and parameter[1] in named | centres)
+        ):
+            continue
+        points.append(column)
+    return points
+
+
+def _span_the_middle(levels: set[float], named_levels: set[float]) -> bool:
+    return named_levels != {0.5} and len(levels) > 1 and max(named_levels) >= 0.5
+
+
+def _quantile(column: str) -> Quantile | None:
+    if found := _INTERVAL.fullmatch(column):
+        half = _share(found[3]) / 2
+        level = 0.5 - half if found[2].lower().startswith("lo") else 0.5 + half
+    elif found := _QUANTILE.fullmatch(column):
+        level = _share(found[2])
+    elif (found := _CENTRE.fullmatch(column)) and found[2].lower() == "median":
+        level = 0.5
+    else:
+        return None
+    level = round(level, 10)
+    return Quantile(found[1], level, column[len(found[1]) :]) if 0 < level < 1 else None
+
+
+def _share(number: str) -> float:
+    """Both 90 and 0.9 mean nine tenths, and 025 and 975 are thousandths."""
+    if len(number) == 3 and number.isdecimal():
+        return int(number) / 1000
+    return float(number) if number.startswith("0.") else float(number) / 100
