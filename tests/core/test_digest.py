@@ -1,7 +1,9 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from bayesbounds.core.digest import column_keys, digest_rows
+from bayesbounds.tables.arrow import hash_text
 
 KEYS = column_keys(["a", "b", "c"])
 TABLE = np.array([[0.0, 1, -2], [3, 0, 1], [1, 1, 0], [2, 5, 7]])
@@ -23,6 +25,14 @@ def test_how_values_are_held_does_not_change_the_digest(same):
     before = same.tobytes()
     assert digest_rows(same, KEYS) == digest_rows(TABLE, KEYS)
     assert same.tobytes() == before
+
+
+def test_text_hashes_are_those_that_stored_digests_hold():
+    texts = ["", "a", "q17", "é" * 300]
+    stored = [0, 3968569444155250104, 9109892232925164131, 813712100802087173]
+    assert hash_text(pa.array(texts)).tolist() == stored
+    mixed = pa.array(["cut off", *texts, "é" * 310, "abcd", *texts[::-1]])[1:]
+    assert hash_text(mixed)[[0, 1, 2, 3, 9, 8, 7, 6]].tolist() == stored * 2
 
 
 def test_every_cell_changes_the_digest():

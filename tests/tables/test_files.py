@@ -136,6 +136,11 @@ def test_late_surprises_in_a_file_of_many_blocks(write, monkeypatch):
     assert bb.certify(write("c.jsonl", '{"a": 1}\n' * 900 + '{"a": 1, "late": 1}\n')).tried == 2
 
 
+def test_a_row_longer_than_the_parsers_parts_is_read(write):
+    rows = "".join(f"{i},{'x' * (1_200_000 if i == 700 else 900)},1\n" for i in range(1500))
+    assert bb.certify(write("a", "id,output,a\n" + rows)).n == 1500
+
+
 def far_off_cell():
     with (
         zipfile.ZipFile(io.BytesIO(workbook(ROWS))) as source,

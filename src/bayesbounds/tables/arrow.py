@@ -12,6 +12,7 @@ from uuid import UUID
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, mix
@@ -24,6 +25,7 @@ from bayesbounds.wording import quoted
 
 _FLOAT = pa.float64()
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
+_SHORT = 12
 _LENGTH_KEY = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -36,7 +38,7 @@ def to_batch(
     totals: int = 0,
     progress: float = 0.0,
 ) -> Batch:
-    """The requested columns of an Arrow record batch, checked and converted."""
+    """The requested columns of an Arrow table or record batch, checked and converted."""
     text = {name: _text(columns[name]) for name in request.text}
     if request.label is not None:
         is_total = _totals_rows(text[request.label])
@@ -105,18 +107,29 @@ def categories(text: Any) -> tuple[list[str], Ints]:
 
 
 def hash_text(text: Any) -> Hashes:
-    """A 64-bit hash of each string, the same on every machine."""
+    """A 64-bit hash of each string, from Σ key(place) × byte. Stored digests depend on it."""
     if not len(text):
         return np.empty(0, np.uint64)
     _, offset_buffer, data = text.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32)[text.offset : text.offset + len(text) + 1]
+    starts, lengths = (offsets[:-1] - offsets[0]).astype(np.intp), np.diff(offsets)
     letters = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
-    starts, lengths = offsets[:-1] - offsets[0], np.diff(offsets)
+    letters = np.concatenate([letters, np.zeros(lengths.max(), np.uint8)])
     keys = mix(np.arange(1, lengths.max() + 1, dtype=np.uint64) * _LENGTH_KEY)
-    running = np.zeros(len(letters) + 1, np.uint64)
-    places = np.arange(len(letters), dtype=np.int32) - np.repeat(starts, lengths)
-    np.cumsum(keys[places] * letters, out=running[1:])
-    return mix(running[starts + lengths] - running[starts] + lengths.astype(np.uint64))
+    sums = lengths.astype(np.uint64)
+    for place in range(min(lengths.max(), _SHORT)):
+        sums += keys[place] * (letters[place:].take(starts) * (lengths > place))
+    # The rest of each longer string becomes a row of a matrix, with others of about its length.
+    longer = np.flatnonzero(lengths > _SHORT)
+    sizes = np.frexp(lengths[longer].astype(float) ** 2)[1]
+    for size in np.flatnonzero(np.bincount(sizes)):
+        rows = longer[sizes == size]
+        ends = lengths[rows] - _SHORT
+        least, width = ends.min(), ends.max()
+        matrix = sliding_window_view(letters[_SHORT:], width)[starts[rows]]
+        matrix[:, least:] *= np.arange(least, width, dtype=np.int32) < ends[:, None]
+        sums[rows] += np.einsum("ij,j->i", matrix, keys[_SHORT : _SHORT + width])
+    return mix(sums)
 
 
 def _totals_rows(labels: Any) -> Flags:
@@ -145,6 +158,8 @@ def _readable(value: bytes) -> str:
 
 
 def _text(array: Any) -> Any:
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
     strings = None
     if array.type != pa.uuid():
         with suppress(pa.ArrowException):
@@ -165,7 +180,7 @@ def _numbers(
             _as_floats(array, name, request, spelling, locate)
             for name, array in zip(request.numbers, wanted.columns, strict=True)
         ]
-        wanted = pa.RecordBatch.from_arrays(arrays, names=list(request.numbers))
+        wanted = pa.Table.from_arrays(arrays, names=list(request.numbers))
     return np.asarray(wanted.to_tensor(null_to_nan=True, row_major=False))
 
 

@@ -129,6 +129,8 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number, in any spelling."""
+    if cell.isascii() and cell.replace(".", "", 1).isdecimal():
+        return True
     text = _bare(cell).removesuffix("%").rstrip()
     return bool(_PATTERNS["."].fullmatch(text) or text in _WORDS or _PATTERNS[","].fullmatch(text))
 

@@ -63,7 +63,7 @@ def head_of(names: Sequence[str | None], rows: Sequence[Sequence[object]]) -> He
 
 
 def _cell(value: object) -> str:
-    text = as_text(value).strip()
-    if text.endswith("0") and (found := _NEEDLESS_END.fullmatch(text)):
+    text = (value if type(value) is str and value.isascii() else as_text(value)).strip()
+    if text.endswith((".0", "00")) and (found := _NEEDLESS_END.fullmatch(text)):
         return found[1] or found[2]
     return _USUAL.get(text, text)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -17,7 +18,6 @@ from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
 from bayesbounds.tables.arrow import from_numpy, matches, to_batch
 from bayesbounds.tables.cells import is_name
-from bayesbounds.tables.formats.byte_sources import HEAD_BYTES
 from bayesbounds.tables.formats.header import unnamed
 from bayesbounds.tables.table import Batch, Request
 from bayesbounds.tables.totals import FOOT_ROWS, labelled_foot
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from bayesbounds.tables.formats.delimited import DelimitedTable
 
 _NULLS = ["", "NA", "N/A", "NaN", "nan", "null", "NULL", "None"]
+_PART_BYTES, _PART_BYTES_PER_COLUMN = 2**19, 2048
+_COUNTED_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -79,21 +81,22 @@ class Parser:
         return to_batch(columns, self.request, table.spelling, locate, origin, totals, block.share)
 
     def _read(self, data: bytes, convert: Any) -> Any:
-        reading = pyarrow.csv.ReadOptions(
-            column_names=self.table.names, use_threads=False, block_size=len(data) + 2
-        )
+        """The block as an Arrow table, or None if it is not as `convert` expects."""
         parsing = pyarrow.csv.ParseOptions(
             delimiter=self.table.separator, newlines_in_values=b'"' in data
         )
-        try:
-            parsed = pyarrow.csv.read_csv(pa.py_buffer(data or b"\n"), reading, parsing, convert)
-        except pa.ArrowInvalid:
-            return None
-        batches = parsed.to_batches()
-        if len(batches) == 1:
-            return batches[0]
-        arrays = [column.combine_chunks() for column in parsed.columns]
-        return pa.RecordBatch.from_arrays(arrays, schema=parsed.schema)
+        # Parts that stay in the processor's cache parse faster, but no row may span three.
+        part = max(_PART_BYTES, _PART_BYTES_PER_COLUMN * len(self.table.names))
+        sizes = [len(data) + 2]
+        if part < len(data) and not parsing.newlines_in_values:
+            sizes.insert(0, part)
+        for size in sizes:
+            reading = pyarrow.csv.ReadOptions(
+                column_names=self.table.names, use_threads=False, block_size=size
+            )
+            with suppress(pa.ArrowInvalid):
+                return pyarrow.csv.read_csv(pa.py_buffer(data or b"\n"), reading, parsing, convert)
+        return None
 
     def _may_hold_empty_rows(self, columns: Any) -> bool:
         return all(
@@ -124,7 +127,9 @@ class Parser:
                 break
             spelled = "" if name == unnamed(self.table.names.index(name)) else name
             literal = spelled.replace("\\E", "\\E\\\\E\\Q")
-            is_header &= matches(columns[name], f"^[\\s\ufeff]*\\Q{literal}\\E\\s*$")
+            is_header &= matches(
+                columns[name].combine_chunks(), f"^[\\s\ufeff]*\\Q{literal}\\E\\s*$"
+            )
         origin = np.flatnonzero(~is_header)
         return columns.take(from_numpy(origin)) if is_header.any() else columns, origin
 
@@ -160,7 +165,9 @@ class Parser:
 def count_lines(data: bytes) -> int:
     """The number of line ends, many times faster than `bytes.count` finds it."""
     letters = np.frombuffer(data, np.uint8)
-    parts = (letters[start : start + HEAD_BYTES] for start in range(0, len(data), HEAD_BYTES))
+    parts = (
+        letters[start : start + _COUNTED_BYTES] for start in range(0, len(data), _COUNTED_BYTES)
+    )
     return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
 
 

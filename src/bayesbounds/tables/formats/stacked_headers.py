@@ -60,8 +60,9 @@ def stacked_header(rows: Rows) -> Header | None:
             labels = list(zip(*levels, top[depth - 1][len(index) :], strict=True))
             names, shared = joined_levels(labels)
             return Header([*index, *names], depth, _note(depth + 1), shared)
-    depth = len(list(takewhile(_is_text, top[:_MOST_LEVELS])))
-    if depth < 2 or not _repeats(top[0]) or (top[0][0] and top[1][0]):
+    if not _repeats(top[0]) or (top[0][0] and top[1][0]):
+        return None
+    if (depth := len(list(takewhile(_is_text, top[:_MOST_LEVELS])))) < 2:
         return None
     labels = list(zip(*top[:depth], strict=False))
     if not top[0][0]:
