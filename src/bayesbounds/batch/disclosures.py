@@ -5,12 +5,15 @@ import numpy as np
 from bayesbounds.batch.examples import Tally
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Sources
-from bayesbounds.errors import InputError
+from bayesbounds.errors import AmbiguousError, InputError, Reading
+from bayesbounds.certificate import Account
+from bayesbounds.tables.columns.resolver import NOT_USED
+from bayesbounds.tables.columns.scores import METRIC
 from bayesbounds.wording import applicable, counted, listed, quoted
 
 
 def check_repeats(
-    sources: Sources, settings: ScoreSettings, names: tuple[str, ...], tally: Tally
+    settings: ScoreSettings, names: tuple[str, ...], tally: Tally
 ) -> None:
     """Refuse repeats whose plain average could mislead, unless the user said how to treat them."""
     if len(names) > 1 and not tally.shared:
@@ -20,41 +23,46 @@ def check_repeats(
         )
     if settings.repeats is not None or not np.any(tally.differing):
         return
-    if tally.explained:
-        layout = sources.each[0].layout
-        remedies = [
-            f"--model {quoted(label)} if that column names the candidate, or add it with --id if "
-            "it is part of the id"
-            for label in layout.labels
-        ]
-        remedies += ["--per-file if each file is a candidate"] * (len(sources.each) > 1)
-        raise InputError(
-            "Some example ids have several different scores, which may not be repeats. Pass "
-            f"{'; '.join(remedies)}; or --repeats mean if they are repeats."
-        )
     fewest, most, differing = np.broadcast_arrays(tally.fewest, tally.most, tally.differing)
     for at in np.flatnonzero(differing & (fewest < most))[:1]:
-        raise InputError(
+        raise AmbiguousError(
             f"{quoted(names[at])} has unequal numbers of differing repeats: {fewest[at]:.0f} to "
             f"{most[at]:.0f} rows for an example id. Retrying until a pass does that, and inflates "
-            "the average. Pass --repeats first to use each example's first attempt, or --repeats "
-            "mean if the number of attempts did not depend on the scores."
+            "the average.",
+            Reading("only each example's first attempt counts", {"repeats": "first"}),
+            Reading("the number of attempts did not depend on the scores", {"repeats": "mean"}),
         )
+
+
+def account(sources: Sources, rows: int) -> Account:
+    """Which column had which role, and what the scores measure."""
+    roles: dict[str, dict[str, None]] = {}
+    for source in sources.each:
+        if not source.table.is_array:
+            for role, columns in source.columns.account().items():
+                roles.setdefault(role, {}).update(dict.fromkeys(columns))
+    unused = roles.pop(NOT_USED, None)
+    if unused:
+        roles[NOT_USED] = unused
+    metrics = {s.table.metric_name or s.columns.one(METRIC): None for s in sources.each}
+    return Account(
+        roles={role: tuple(columns) for role, columns in roles.items()},
+        rows=rows,
+        metric=", ".join(filter(None, metrics)) or None,
+    )
 
 
 def notes(sources: Sources, settings: ScoreSettings, tally: Tally, n: int) -> tuple[str, ...]:
     """What was done to the input."""
-    unused = dict.fromkeys(column for source in sources.each for column in source.layout.unused)
     missing, scale = int(np.sum(tally.missing)), settings.scale
     rival = settings.baseline is not None or settings.against_all or settings.two_sided
     treatment = "only the first was used" if settings.repeats == "first" else "they were averaged"
     fate = (
         "skipped" if settings.skip_unscored else "counted against every one (see --skip-unscored)"
     )
+    otherwise = f" (as {scale.best:g} for a rival or an optimistic end)" if rival else ""
     said = {
-        f"{counted(missing, 'missing score')} counted as {scale.worst:g}"
-        + f" (as {scale.best:g} for a rival or an optimistic end)" * rival
-        + ".": missing,
+        f"{counted(missing, 'missing score')} counted as {scale.worst:g}{otherwise}.": missing,
         f"{counted(tally.unscored, 'example')} that no candidate has a score for: "
         f"{fate}.": tally.unscored,
         f"{counted(tally.repeated, 'example')} had repeated rows; {treatment}.": tally.repeated,
@@ -62,7 +70,6 @@ def notes(sources: Sources, settings: ScoreSettings, tally: Tally, n: int) -> tu
         "the bound is on the mean of group means.": settings.group is not None,
         f"{counted(tally.totals, 'totals row')} left out.": tally.totals,
         f"Excluded, but still counted in the choice: {listed(settings.exclude)}.": settings.exclude,
-        f"Not candidates: {listed(unused)}.": unused,
     }
     read = dict.fromkeys(note for source in sources.each for note in source.table.notes)
     return (*read, *applicable(said))
@@ -76,12 +83,14 @@ def assumptions(sources: Sources, settings: ScoreSettings) -> tuple[str, ...]:
         f"Assumes independent {units} like your future ones, their number fixed in advance, and "
         "candidates fixed before seeing them.": True,
         "There is no id column, so a repeated example could not be noticed.": (
-            not first.layout.ids and not first.table.is_array and settings.group is None
+            not first.ids and not first.table.is_array and settings.group is None
         ),
         f"Assumes that the baseline {settings.baseline} was chosen before looking; if not, use "
         "--against-all.": settings.baseline is not None and not settings.against_all,
         "Candidates tuned on these examples are not covered by --exclude or --tried: they need "
         "fresh examples.": settings.exclude or settings.tried is not None,
+        "Assumes that --column was not chosen by the scores; to leave out a candidate that you "
+        "looked at, use --exclude.": settings.column and any(s.columns.free for s in sources.each),
         "Assumes that the prior was fixed before seeing the scores.": settings.prior is not None,
         "The bound is for scored examples only.": settings.skip_unscored,
         f"Assumes a true variance of at most {settings.variance_bound} for every candidate.": (

@@ -12,6 +12,7 @@ from bayesbounds.batch.sources import Source, Sources
 from bayesbounds.claims.quantities import View
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
+from bayesbounds.tables.columns.evidence import Evidence
 from bayesbounds.tables.table import Batch
 
 _CELLS, _LEAST_ROWS = 2**18, 64
@@ -32,7 +33,6 @@ class Tally:
         totals: Totals rows left out.
         missing: Missing scores, for each candidate.
         differing: For each candidate, whether the repeats of some example differ.
-        explained: Whether another column, or the file, tells some example's repeats apart.
         shared: Whether any example has rows for two candidates.
         fewest, most: For each candidate, the least and greatest number of rows of an example.
     """
@@ -44,7 +44,6 @@ class Tally:
     totals: int = 0
     missing: Ints | int = 0
     differing: Flags | bool = False
-    explained: bool = False
     shared: bool = False
     fewest: Floats | float = np.inf
     most: Floats | float = 0.0
@@ -58,7 +57,6 @@ class Tally:
             self.totals + other.totals,
             self.missing + other.missing,
             self.differing | other.differing,
-            self.explained or other.explained,
             self.shared or other.shared,
             np.minimum(self.fewest, other.fewest),
             np.maximum(self.most, other.most),
@@ -100,10 +98,11 @@ def add_up[Total: Mergeable](parts: Iterable[Total | None]) -> Total | None:
 
 
 class Examples(ABC):
-    """All observations. `slice_names` is complete after the first `fold`."""
+    """All observations. `slice_names` and `evidence` are complete after the first `fold`."""
 
     names: tuple[str, ...]
     slice_names: dict[int, str]
+    evidence: Evidence
 
     @abstractmethod
     def fold[Total: Mergeable](self, work: Callable[[Block, Tally], Total]) -> Total | None:
@@ -122,11 +121,14 @@ class DirectExamples(Examples):
 
     def __post_init__(self) -> None:
         self.names, self.slice_names = self.sources.each[0].request.numbers, {}
+        self.evidence = Evidence()
 
     def fold[Total: Mergeable](self, work: Callable[[Block, Tally], Total]) -> Total | None:
-        task, ids, total = partial(_fold_source, work, self._keys), _Ids(), None
-        for part, slice_names, hashes in self.sources.map(task):
+        is_first = not self.evidence.rows
+        task, ids, total = partial(_fold_source, work, self._keys, is_first), _Ids(), None
+        for part, slice_names, hashes, evidence in self.sources.map(task):
             ids.add(hashes)
+            self.evidence += evidence
             self.slice_names |= slice_names
             total = add_up([total, part])
         ids.checked()
@@ -170,12 +172,12 @@ def names_by_hash(batch: Batch, column: str | None) -> dict[int, str]:
 
 
 def _fold_source[Total: Mergeable](
-    work: Callable[[Block, Tally], Total], keys: Hashes, source: Source
-) -> tuple[Total | None, dict[int, str], Hashes]:
+    work: Callable[[Block, Tally], Total], keys: Hashes, is_first: bool, source: Source
+) -> tuple[Total | None, dict[int, str], Hashes, Evidence]:
     slice_names: dict[int, str] = {}
 
-    def fold_batch(batch: Batch) -> tuple[Total | None, Hashes]:
-        ids = source.hashes(batch, *source.layout.ids)
+    def fold_batch(batch: Batch) -> tuple[Total | None, Hashes, Evidence]:
+        ids = source.hashes(batch, *source.ids)
         slices = None if source.by is None else source.hashes(batch, source.by)
         labels = ids if slices is None else ids + mix(slices)
         slice_names.update(names_by_hash(batch, source.by))
@@ -195,15 +197,16 @@ def _fold_source[Total: Mergeable](
                 )
             return work(block, tally)
 
-        return add_up(
-            map(fold_rows, cache_sized(batch.numbers))
-        ), ids if source.layout.ids else np.empty(0, np.uint64)
+        total = add_up(map(fold_rows, cache_sized(batch.numbers)))
+        seen = source.witness.gather(batch) if is_first else Evidence()
+        return total, ids if source.ids else np.empty(0, np.uint64), seen
 
-    ids, total = _Ids(), None
-    for part, hashes in source.map(fold_batch):
+    ids, total, evidence = _Ids(), None, Evidence()
+    for part, hashes, seen in source.map(fold_batch):
         ids.add(hashes)
+        evidence += seen
         total = add_up([total, part])
-    return total, slice_names, ids.checked()
+    return total, slice_names, ids.checked(), evidence
 
 
 def count_missing(

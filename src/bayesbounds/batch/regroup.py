@@ -29,10 +29,12 @@ from bayesbounds.tables.cells import plain_name
 from bayesbounds.tables.formats.header import check_distinct
 from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.names import ATTEMPT_NAMES
+from bayesbounds.tables.columns.evidence import Evidence
+from bayesbounds.tables.columns.ids import attempt_order
 from bayesbounds.tables.table import Batch
 
 # The keys beside each row. A unit is a group if there are groups, and otherwise an example.
-_UNIT, _EXAMPLE, _LABEL, _SLICE, _MODEL, _CELLS, _OTHER, _EPOCH, _POSITION = range(9)
+_UNIT, _EXAMPLE, _LABEL, _SLICE, _MODEL, _CELLS, _EPOCH, _POSITION = range(8)
 _MOST_DENSE_CELLS = 30_000_000
 
 
@@ -44,6 +46,7 @@ class _Found:
     models: set[str] = field(default_factory=set)
     slices: dict[int, str] = field(default_factory=dict)
     totals: int = 0
+    evidence: Evidence = field(default_factory=Evidence)
 
 
 class RegroupedExamples(Examples):
@@ -60,6 +63,7 @@ class RegroupedExamples(Examples):
         self.names = sources.each[0].request.numbers if sources.is_wide else tuple(models)
         self.slice_names = {key: name for part in found for key, name in part.slices.items()}
         self.totals = sum(part.totals for part in found)
+        self.evidence = sum((part.evidence for part in found), Evidence())
         self._runs = [run for part in found for run in part.runs]
         self._scheduler = sources.scheduler
         self._reduce = partial(_reduce, settings, None if sources.is_wide else column_keys(models))
@@ -72,26 +76,29 @@ class RegroupedExamples(Examples):
 def _read(folder: Path, memory: float, is_wide: bool, by_file: bool, source: Source) -> _Found:
     found, keys = _Found(), column_keys(source.request.numbers)
 
-    def prepare(batch: Batch) -> tuple[Batch, Rows]:
+    def prepare(batch: Batch) -> tuple[Batch, Rows, Evidence]:
         batch.check_scores(source.scale)
         found.slices.update(names_by_hash(batch, source.by))
-        labels = _labels(source, batch, by_file)
+        labels = _labels(source, batch)
+        seen = source.witness.gather(batch)
+        seen += source.repeat_evidence(batch, source.number if by_file else 0)
         if is_wide:
             labels[:, _CELLS] = cell_sums(batch.numbers, keys)
-            return batch, Rows(labels, np.ascontiguousarray(source.scale.to_unit(batch.numbers)))
+            return batch, Rows(labels, np.ascontiguousarray(source.scale.to_unit(batch.numbers))), seen
         names, codes = _models(source, batch)
         found.models.update(names)
         labels = np.repeat(labels, batch.numbers.shape[1], axis=0)
         values = batch.numbers.reshape(-1, 1)
         labels[:, _MODEL] = column_keys(names)[codes]
         labels[:, _CELLS] = cell_sums(values, np.ones(1, np.uint64)) * labels[:, _MODEL]
-        return batch, Rows(labels, source.scale.to_unit(values))
+        return batch, Rows(labels, source.scale.to_unit(values)), seen
 
     def numbered() -> Iterator[Rows]:
         position = source.number << 40
-        for batch, rows in source.map(prepare):
+        for batch, rows, seen in source.map(prepare):
+            found.evidence += seen
             rows.keys[:, _POSITION] = np.arange(position, position + len(rows.keys))
-            if not source.layout.ids:
+            if not source.ids:
                 rows.keys[:, _EXAMPLE] = rows.keys[:, _POSITION]
             position, found.totals = position + len(rows.keys), found.totals + batch.totals
             yield rows
@@ -100,19 +107,15 @@ def _read(folder: Path, memory: float, is_wide: bool, by_file: bool, source: Sou
     return found
 
 
-def _labels(source: Source, batch: Batch, by_file: bool) -> Hashes:
+def _labels(source: Source, batch: Batch) -> Hashes:
     labels = np.zeros((len(batch), _POSITION + 1), np.uint64)
-    example = source.hashes(batch, source.group, *source.layout.ids)
+    example = source.hashes(batch, source.group, *source.ids)
     labels[:, _EXAMPLE] = example
     labels[:, _UNIT] = example if source.group is None else source.hashes(batch, source.group)
     labels[:, _SLICE] = source.hashes(batch, source.by)
     labels[:, _LABEL] = example + mix(labels[:, _SLICE])
-    for column in source.layout.labels if source.layout.ids else ():
-        labels[:, _OTHER] = mix(labels[:, _OTHER] + hash_text(batch.text[column]))
-    if source.layout.is_anonymous and source.layout.repeat is None:
-        labels[:, _OTHER] += np.uint64(source.number * by_file)
-    if plain_name(source.layout.repeat or "") in ATTEMPT_NAMES:
-        epochs, codes = categories(batch.text[str(source.layout.repeat)])
+    if (counter := attempt_order(source.columns)) is not None:
+        epochs, codes = categories(batch.text[counter])
         numbers = [float(e) if e.replace(".", "", 1).isdecimal() else np.inf for e in epochs]
         labels[:, _EPOCH] = np.array(numbers).view(np.uint64)[codes]
     return labels
@@ -120,8 +123,8 @@ def _labels(source: Source, batch: Batch, by_file: bool) -> Hashes:
 
 def _models(source: Source, batch: Batch) -> tuple[list[str], Ints]:
     """The candidates in a batch, and whose each cell is, row by row."""
-    if source.layout.model is not None:
-        return categories(batch.filled(source.layout.model))
+    if source.model is not None:
+        return categories(batch.filled(source.model))
     names = list(batch.columns) if source.run is None else [source.run]
     return names, np.tile(np.arange(len(names)), len(batch))
 
@@ -159,7 +162,6 @@ def _reduce(settings: ScoreSettings, model_keys: Hashes | None, rows: Rows) -> t
         missing = _segment_sums(absent.astype(float), cells) if absent.any() else 0 * sums
 
     tally = Tally(int(digests.sum()), differing=np.asarray(differs.any(axis=0)))
-    tally.explained = bool(np.any(_changes(keys[:, _OTHER]) & ~new_cell))
     if model_keys is not None:
         column = _positions(model_keys, keys[:, _MODEL])
         tally.differing = np.bincount(column, differs[:, 0], len(model_keys)) > 0

@@ -1,6 +1,7 @@
 """The tables behind a certificate, and checked scores from their batches."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import takewhile
@@ -15,7 +16,11 @@ from bayesbounds.core.digest import Hashes
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.parallel import map_partitions, map_tasks
-from bayesbounds.tables.columns.layout import Layout, check_direction, score_layout
+from bayesbounds.tables.columns.evidence import Evidence, Witness
+from bayesbounds.tables.columns.ids import ATTEMPT, ID
+from bayesbounds.tables.columns.resolver import Columns
+from bayesbounds.tables.columns.scores import CANDIDATES, GROUP, MODEL, SLICE, TRUTH, check_direction, measured_in, score_columns, scores_of
+from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.opening import is_dask_frame, open_table, open_tables
 from bayesbounds.tables.table import Batch, Request, Table
 from bayesbounds.wording import listed
@@ -24,32 +29,68 @@ type Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
+class Settled:
+    """Data whose reading a certificate has fixed, so that nothing about it is asked again."""
+
+    data: Any
+    candidates: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Source:
-    """One table with its columns' roles. `run` names its candidate, if the file does not."""
+    """One table with its columns' roles.
+
+    Attributes:
+        run: The table's candidate, if no column names it.
+        shared: Its columns of scores that another table has too.
+    """
 
     table: Table
-    layout: Layout
-    group: str | None
-    by: str | None
+    witness: Witness
     run: str | None
     scale: Scale
     skip_unscored: bool
     number: int = 0
+    shared: tuple[str, ...] = ()
     progress: Progress | None = None
+
+    @property
+    def columns(self) -> Columns:
+        return self.witness.columns
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.columns[ID]
+
+    @property
+    def model(self) -> str | None:
+        return self.columns.one(MODEL)
+
+    @property
+    def group(self) -> str | None:
+        return self.columns.one(GROUP)
+
+    @property
+    def by(self) -> str | None:
+        return self.columns.one(SLICE)
 
     @cached_property
     def request(self) -> Request:
-        layout = self.layout
-        text = (*layout.ids, layout.model, layout.repeat, self.group, self.by)
-        labels = layout.labels if layout.ids else ()
-        scores = layout.scores if self.table.is_array else tuple(sorted(layout.scores))
+        text = (*self.ids, self.model, *self.columns[ATTEMPT], self.group, self.by)
+        scores = self.witness.scores
         return Request(
-            scores,
-            tuple(dict.fromkeys(filter(None, (*text, *labels)))),
-            label=next(iter(layout.ids), None),
+            scores if self.table.is_array else tuple(sorted(scores)),
+            tuple(dict.fromkeys(filter(None, (*text, *self.witness.text)))),
+            label=next(iter(self.ids), None),
             keep_empty=not any(text),
             percent_of=self.scale.percent_of,
         )
+
+    def repeat_evidence(self, batch: Batch, file: int) -> Evidence:
+        own = set(self.shared or batch.columns)
+        compared = [place for place, column in enumerate(batch.columns) if column in own]
+        owner = "" if self.model else self.run or "\n".join(sorted(own))
+        return self.witness.gather_repeats(batch, file, owner, compared)
 
     def hashes(self, batch: Batch, *columns: str | None) -> Hashes:
         """Hashes of these columns, which a row that will be skipped may leave blank."""
@@ -87,6 +128,10 @@ class Sources:
             yield result
 
     @property
+    def witnesses(self) -> list[Witness]:
+        return [source.witness for source in self.each]
+
+    @property
     def count(self) -> int:
         return len(self.each) if self.frame is None else int(self.frame.npartitions)
 
@@ -94,7 +139,7 @@ class Sources:
     def is_wide(self) -> bool:
         """Whether every table has a column for each of the same candidates."""
         return all(
-            source.layout.model is None
+            source.model is None
             and source.run is None
             and source.request.numbers == self.each[0].request.numbers
             for source in self.each
@@ -104,72 +149,110 @@ class Sources:
 def open_sources(
     scores: Any, settings: ScoreSettings, scheduler: str | None, progress: Progress | None
 ) -> tuple[Sources, ScoreSettings]:
-    """The sources, and the settings with the direction that they state filled in."""
-    frame = scores if is_dask_frame(scores) else None
-    tables = open_tables(scores if frame is None else frame.head(500), "scores", settings.reading)
-    for name in settings.ignore:
-        if not any(table.lookup(name) for table in tables):
-            tables[0].find(name, "--ignore")
+    """The sources, and the settings with what the tables state filled in."""
+    settled = scores if isinstance(scores, Settled) else None
+    scores = scores if settled is None else settled.data
+    tables = open_tables(scores, "scores", settings.reading, progress=progress)
     one_run_each = settings.per_file or (
         len(tables) > 1
         and all(t.is_run and set(t.columns) == set(tables[0].columns) for t in tables)
     )
-    roles = [_roles(table, settings, one_run_each) for table in tables]
-    if settings.per_file and any(layout.model for layout, _, _ in roles):
-        raise InputError(
-            "--per-file names candidates by file; --ignore the column that names models."
-        )
-    direction = _direction(tables, [layout for layout, _, _ in roles], settings)
-    settings = structs.replace(settings, lower_is_better=direction)
+    said = structs.asdict(settings) | {
+        "metric": settings.reading.single_metric,
+        "one_candidate": one_run_each,
+        "explicit": isinstance(scores, Mapping),
+        "settled": settled is not None,
+    }
+    readings = _resolved(tables, said, () if settled is None else settled.candidates)
+    settings = _with_what_is_stated(settings, readings)
     runs = _run_names([table.name for table in tables]) if one_run_each else [None] * len(tables)
+    holders = Counter(column for columns in readings for column in scores_of(columns))
     each = [
         Source(
-            table,
-            layout,
-            group,
-            by,
-            None if layout.model else run,
+            columns.table,
+            Witness(columns, scores_of(columns)),
+            None if columns[MODEL] else run,
             settings.scale,
             settings.skip_unscored,
             number,
+            tuple(column for column in scores_of(columns) if holders[column] > 1),
         )
-        for number, (table, (layout, group, by), run) in enumerate(
-            zip(tables, roles, runs, strict=True)
-        )
+        for number, (columns, run) in enumerate(zip(readings, runs, strict=True))
     ]
-    sources = Sources(each, frame, scheduler, progress)
-    unnamed = [source.table.name for source in each if not source.layout.ids]
+    sources = Sources(each, None, scheduler, progress)
+    if is_dask_frame(scores):
+        sources = _by_partition(sources, scores, settings.reading)
+    unnamed = [source.table.name for source in each if not source.ids]
     if unnamed and (not sources.is_wide or len(unnamed) < len(each)):
         raise InputError(
             f"Files are joined by example id, never by position, and {listed(unnamed)} has no id "
             "column. Name it with --id."
         )
-    return sources, settings
+    return sources, _with_named_prior(settings, sources)
 
 
-def _roles(
-    table: Table, settings: ScoreSettings, single: bool
-) -> tuple[Layout, str | None, str | None]:
-    group = None if settings.group is None else table.find(settings.group, "--group")
-    by = None if settings.by is None else table.find(settings.by, "--by")
-    ignored = [column for name in settings.ignore for column in table.lookup(name)]
-    reserved = [*ignored, *filter(None, (group, by))]
-    layout = score_layout(
-        table, settings.id, settings.model, settings.reading.metric, reserved, single
-    )
-    return layout, group, by
+def _resolved(tables: list[Table], said: dict[str, Any], recorded: tuple[str, ...]) -> list[Columns]:
+    """Each table's roles. A column to pick or to ignore need only be in one of the tables."""
+    for option in ("ignore", "column"):
+        for name in said[option]:
+            if not any(table.lookup(name) for table in tables):
+                tables[0].find(name, f"--{option}")
+    readings = []
+    for table in tables:
+        own = {o: [name for name in said[o] if table.lookup(name)] for o in ("ignore", "column")}
+        if said["column"] and not own["column"]:
+            raise InputError(f"{table.name} has none of the columns that --column names.")
+        columns = score_columns(table, said | own)
+        if kept := tuple(column for column in columns[CANDIDATES] if column in recorded):
+            columns.by_role[CANDIDATES.name] = kept
+        if said["per_file"] and (columns[MODEL] or len(scores_of(columns)) > 1):
+            raise InputError(
+                "--per-file names candidates by file, so each file needs one column of scores, "
+                "and none that names models. Pick the one with --metric, and --ignore the other."
+            )
+        readings.append(columns)
+    return readings
 
 
-def _direction(tables: list[Table], layouts: list[Layout], settings: ScoreSettings) -> bool:
-    if settings.lower_is_better is not None:
-        return settings.lower_is_better
-    stated = [table.lower_is_better for table in tables if table.lower_is_better is not None]
-    if not stated:
-        metrics = [
-            cell for t in tables for column in t.named(["metric"]) for cell in set(t.head[column])
-        ]
-        check_direction([column for layout in layouts for column in layout.scores] + metrics)
-    return any(stated)
+def _with_what_is_stated(settings: ScoreSettings, readings: list[Columns]) -> ScoreSettings:
+    """A log may state its direction and its clusters."""
+    direction = settings.lower_is_better
+    if direction is None:
+        stated = [c.table.lower_is_better for c in readings if c.table.lower_is_better is not None]
+        if not stated and not readings[0][TRUTH]:
+            check_direction([name for columns in readings for name in measured_in(columns)])
+        direction = any(stated)
+    groups = {columns.one(GROUP) for columns in readings}
+    if settings.group is None and len(groups) > 1:
+        raise InputError("A log that declares clusters cannot be joined to a table without them.")
+    return structs.replace(settings, lower_is_better=direction, group=settings.group or groups.pop())
+
+
+def _with_named_prior(settings: ScoreSettings, sources: Sources) -> ScoreSettings:
+    if not isinstance(settings.prior, list):
+        return settings
+    names = sources.each[0].witness.scores
+    if not sources.is_wide or len(names) != len(settings.prior):
+        raise InputError("prior needs one weight for each column of scores, or weights by name.")
+    return structs.replace(settings, prior=dict(zip(names, settings.prior, strict=True)))
+
+
+def _by_partition(sources: Sources, frame: Any, options: ReadOptions) -> Sources:
+    """Each partition is read where it lies, unless the frame ends in a row of sums or means."""
+    from bayesbounds.tables.formats.dask_frames import DaskTable
+    from bayesbounds.tables.last_rows import may_end_in_summary
+
+    (whole,) = sources.each
+    assert isinstance(whole.table, DaskTable)
+    if options.last_row != "example":
+        end = open_table(frame.partitions[-1].compute(), "scores", options)
+        if may_end_in_summary(end, whole.request):
+            whole.table.last_row = options.last_row
+            if sum(batch.totals for batch in whole.table.batches(whole.request)):
+                return replace(sources, scheduler=None)
+    start = whole.table.start  # Small enough to send to each worker.
+    witness = replace(whole.witness, columns=replace(whole.columns, table=start))
+    return replace(sources, each=[replace(whole, table=start, witness=witness)], frame=frame)
 
 
 def _run_names(paths: list[str]) -> list[str | None]:
@@ -189,5 +272,6 @@ def _shared(paths: list[tuple[str, ...]]) -> int:
 def _on_partition[Result](
     work: Callable[[Source], Result], first: Source, number: int, partition: Any
 ) -> Result:
-    table = open_table(partition, f"scores, partition {number}")
+    options = replace(first.columns.said["reading"], last_row="example")
+    table = open_table(partition, f"scores, partition {number}", options)
     return work(replace(first, table=table, number=number))

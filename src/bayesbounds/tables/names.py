@@ -32,6 +32,37 @@ OUTPUT_NAMES = _names(
 )
 CATEGORY_NAMES = _names("category subject topic domain language split fold group doc")
 
+
+def _words(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Words count wherever they stand in a name.
+NUMBERING_WORDS = _words("id idx index no nr num number n text key uid")
+ATTEMPT_WORDS = _words(
+    "epoch repeat rep repetition replicate attempt try trial seed run sample generation rollout "
+    "iteration iter draw random"
+)
+QUESTION_WORDS = _words("question q query input prompt example problem item instance sentence")
+OUTPUT_WORDS = _words(
+    "output response completion answer prediction pred predicted generated reasoning explanation "
+    "rationale note comment finish stop status error message trace token latency duration cost"
+)
+TRUTH_NAMES = _names("y class outcome")
+TRUTH_WORDS = _words("label truth true gold golden target actual expected answer gt groundtruth")
+TRUTH_QUALIFIERS = _words("y ground class value correct is human labels targets answers")
+CATEGORY_WORDS = _words(
+    "category categorie subcategory subject topic domain language lang locale task subtask subset "
+    "dataset benchmark split type kind class clas genre intent difficulty level country region tag"
+)
+GRADE_WORDS = _words("correct acc accuracy match em pass passed success loss error reward")
+PROBABILITY_WORDS = _words("score p prob proba probability confidence")
+MEASURE_WORDS = _words(
+    "score correct acc accuracy exact match em f1 bleu rouge rougel rouge1 rouge2 chrf precision "
+    "recall pass passed success result reward rating loss error confidence prob probability "
+    "latency duration cost tokens similarity relevance relevancy faithfulness toxicity perplexity"
+)
+MEASURE_QUALIFIERS = _words("is s ms sec seconds usd n num total mean norm answer feedback metrics")
 RACE_MARK = "chosen_by_race"
 
 _DESCRIPTIVE = frozenset(
@@ -46,7 +77,10 @@ _DESCRIPTIVE = frozenset(
     + ("prompt", "task", "step")
 )
 _LOSS_WORDS = re.compile(
-    r"(?<![a-z])(loss(es)?|logloss|err(or)?s?|r?mse|mae|mape|wer|cer|nll|brier|cost|risk)(?![a-z])"
+    r"(?<![a-z])(loss(es)?|logloss|err(or)?s?|r?mse|mae|mape|wer|cer|nll|brier|costs?|risk"
+    r"|latency|latencies|duration|elapsed|ttft|perplexity|ppl)(?![a-z])"
+    r"|(?<![a-z])((run)?time(_s)?|secs?|seconds|ms|delay|price|usd|dollars|tokens|toxicity|distance"
+    r"|regret|fail(ed|ures?)?)\)?$"
 )
 _TOTAL_WORDS = (
     r"((grand |sub|sub-)?totals?|sum|summe|gesamt|all|overall|mean|average|avg|mittelwert|moyenne"

@@ -11,6 +11,7 @@ A job declares the roles that it needs, and never looks at names itself. The rul
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from bayesbounds.core.checks import as_names
 from bayesbounds.errors import InputError, Reading
@@ -18,7 +19,7 @@ from bayesbounds.tables.names import RACE_MARK
 from bayesbounds.tables.table import Table
 from bayesbounds.wording import quoted
 
-type Said = Mapping[str, str | Sequence[str] | None]
+type Said = Mapping[str, Any]
 
 NOT_USED = "not used"
 
@@ -68,6 +69,11 @@ class Columns:
         return bool(role.option and as_names(self.said.get(role.option)))
 
     @property
+    def is_settled(self) -> bool:
+        """Whether a certificate has fixed the reading already, so that nothing is asked again."""
+        return bool(self.said.get("settled"))
+
+    @property
     def free(self) -> list[str]:
         """The columns that have no role so far, and are not ignored."""
         taken = {*self.ignored}.union(*self.by_role.values())
@@ -99,6 +105,7 @@ def resolve(table: Table, roles: Sequence[Role], said: Said) -> Columns:
             f"{table.name} holds the cells that a race chose to score, which are not a random "
             "sample. Use the race's own certificate."
         )
+    said = _with_stated(table, said)
     ignored = [table.find(name, "--ignore") for name in as_names(said.get("ignore"))]
     columns = Columns(table, said, tuple(dict.fromkeys(ignored)))
     stated = [role for role in roles if columns.is_stated(role)]
@@ -113,6 +120,14 @@ def resolve(table: Table, roles: Sequence[Role], said: Said) -> Columns:
         if role.check is not None:
             role.check(columns)
     return columns
+
+
+def _with_stated(table: Table, said: Said) -> Said:
+    """What a log states counts as the user's word. Its own reader has applied --metric."""
+    stated = dict(table.stated)
+    if table.score_column is not None:
+        stated["metric"] = (table.score_column,)
+    return dict(said) | {o: c for o, c in stated.items() if o == "metric" or not said.get(o)}
 
 
 def _check_one_role_each(columns: Columns, roles: Sequence[Role]) -> None:

@@ -1,0 +1,111 @@
+"""What a column's name and first cells suggest. Roles ask these, and no job does."""
+
+import re
+
+from bayesbounds.tables import names
+from bayesbounds.tables.cells import is_missing, plain_name
+from bayesbounds.tables.table import Table
+
+_FEWEST_TO_JUDGE = 5
+
+
+def words(column: str) -> set[str]:
+    """The words of a name, each also without a plural s."""
+    found = set(re.findall(r"[^\W\d_]+", plain_name(column)))
+    return found | {word.removesuffix("s") for word in found}
+
+
+def filled_cells(table: Table, column: str) -> list[str]:
+    return [cell for cell in table.head[column] if not is_missing(cell)]
+
+
+def distinct(table: Table, column: str) -> int:
+    return len(set(table.head[column]))
+
+
+def repeats(table: Table, column: str) -> bool:
+    """Whether the first cells vary, and some value comes twice."""
+    return 1 < distinct(table, column) < len(table.head[column])
+
+
+def holds_whole_numbers(table: Table, column: str) -> bool:
+    return all(cell.removeprefix("-").isdecimal() for cell in filled_cells(table, column))
+
+
+def holds_unit_scores(table: Table, column: str) -> bool:
+    """Whether the first cells are several values from 0 to 1, as scores are and ids are not."""
+    cells = filled_cells(table, column)
+    on_unit = all(re.fullmatch(r"1|True|False|0([.,]\d+)?", cell) for cell in cells)
+    return on_unit and len(cells) >= _FEWEST_TO_JUDGE and len(set(cells)) > 1
+
+
+def is_named_as_id(table: Table, column: str) -> bool:
+    """Like user_id; or like userid, above values that no "hybrid" or "valid" would have."""
+    name = plain_name(column)
+    if name in names.ID_NAMES or name.endswith("_id"):
+        return True
+    return (
+        name.endswith("id")
+        and holds_whole_numbers(table, column)
+        and any(len(cell) > len("100") for cell in table.head[column])
+    )
+
+
+def describes_rows(table: Table, column: str) -> bool:
+    """Whether a column is no candidate. One called llama_index is, if its values are scores."""
+    if not names.is_descriptive(column):
+        return is_named_as_id(table, column)
+    return not (plain_name(column).endswith("_index") and holds_unit_scores(table, column))
+
+
+def counts_attempts(table: Table, column: str) -> bool:
+    """Whether it numbers an example's repeats. A `run` of "old" and "new" does not."""
+    name = plain_name(column)
+    if name in names.REPEAT_NAMES:
+        return len({re.sub(r"\d+", "", cell) for cell in filled_cells(table, column)}) <= 1
+    own = words(column) - names.NUMBERING_WORDS
+    return (
+        name not in names.ID_NAMES
+        and bool(own)
+        and own <= names.ATTEMPT_WORDS
+        and not name.startswith(("n_", "num_"))
+        and holds_whole_numbers(table, column)
+        and 2 * distinct(table, column) <= len(table.head[column])
+    )
+
+
+def is_output(column: str) -> bool:
+    return bool(words(column) & names.OUTPUT_WORDS)
+
+
+def is_time(column: str) -> bool:
+    name = plain_name(column)
+    return name in names.TIME_NAMES or name.endswith(("_at", "_time", "_date", "_timestamp"))
+
+
+def is_calendar(column: str) -> bool:
+    return plain_name(column) in (*names.CALENDAR_NAMES, "step")
+
+
+def is_truth(column: str) -> bool:
+    own = words(column)
+    return plain_name(column) in names.TRUTH_NAMES or (
+        bool(own & names.TRUTH_WORDS) and own <= names.TRUTH_WORDS | names.TRUTH_QUALIFIERS
+    )
+
+
+def is_category(column: str) -> bool:
+    return bool(words(column) & names.CATEGORY_WORDS)
+
+
+def is_question(column: str) -> bool:
+    """Whether its values are the examples themselves, or their numbers."""
+    own = {word.removesuffix("s") for word in words(column)} - names.NUMBERING_WORDS
+    return bool(own) and own <= names.QUESTION_WORDS
+
+
+def measure_in(column: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The words of a name that say what is measured, and those that say whose it is."""
+    own = frozenset(re.findall(r"[^\W_]+", plain_name(column)))
+    measure = own & names.MEASURE_WORDS
+    return measure, own - measure - names.MEASURE_QUALIFIERS

@@ -1,0 +1,78 @@
+"""Signs, in a table's header and first rows, that its columns of numbers are not rivals' scores."""
+
+from collections.abc import Sequence
+
+from bayesbounds.errors import AmbiguousError, Reading
+from bayesbounds.tables import names
+from bayesbounds.tables.columns import hints
+from bayesbounds.tables.columns.resolver import Columns
+from bayesbounds.tables.table import Table
+from bayesbounds.wording import listed, quoted
+
+_BINARY = {"0", "1"}
+_AS_DIGITS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_MOST_LOOKED_AT, _MOST_READINGS = 200, 6
+
+
+def check_no_truth(columns: Columns, scores: Sequence[str]) -> None:
+    """Beside a truth, columns of the same values may be predictions: always saying 1 would win."""
+    table = columns.table
+    for truth in filter(hints.is_truth, (*columns.free, *scores)):
+        others = [column for column in scores if column != truth]
+        alike = [c for c in others[:_MOST_LOOKED_AT] if _could_predict(table, c, truth)]
+        if not alike:
+            continue
+        readings = [columns.adding("they are scores already", "ignore", truth)]
+        if "truth" in columns.said:
+            readings.insert(0, Reading("they are predictions of it", {"truth": truth}))
+        raise AmbiguousError(
+            f"In {table.name}, {quoted(truth)} looks like the truth, and {listed(alike)} could be "
+            "predictions of it rather than scores.",
+            *readings,
+        )
+
+
+def check_no_measures(columns: Columns, candidates: Sequence[str]) -> None:
+    """A score beside a confidence or a latency is one model measured twice, and not two models."""
+    parts = {column: hints.measure_in(column) for column in candidates}
+    measured = {column: part for column, part in parts.items() if part[0]}
+    owners = [owner for _, owner in set(measured.values())]
+    if len(parts) < 2 or (all(owners) and len(set(owners)) == len(owners)):
+        return
+    if len(measured) == len(parts) and len({measure for measure, _ in measured.values()}) == 1:
+        return
+    shown = [*measured, *(column for column in parts if column not in measured)]
+    raise AmbiguousError(
+        f"In {columns.table.name}, {quoted(shown[0])} is named like a measure, so "
+        f"{listed(candidates)} may be measures of one model rather than rival candidates.",
+        *(Reading(f"{quoted(c)} is the score", {"metric": c}) for c in shown[:_MOST_READINGS]),
+        *_without(columns, [column for column in measured if len(measured) < len(parts) - 1]),
+        Reading("they are all candidates", {"column": list(candidates)}),
+    )
+
+
+def _without(columns: Columns, measures: list[str]) -> list[Reading]:
+    meaning = f"the candidates are all but {listed(measures)}"
+    return [columns.adding(meaning, "ignore", *measures)] if measures else []
+
+
+def _could_predict(table: Table, column: str, truth: str) -> bool:
+    own, classes = _values(table, column), _values(table, truth)
+    words = hints.words(column)
+    if not own or len(classes) < 2 or words & names.GRADE_WORDS:
+        return False
+    if classes == _BINARY:
+        is_graded = "score" in words and own <= _BINARY and _has_predictions(table)
+        return not is_graded and (own <= _BINARY or hints.holds_unit_scores(table, column))
+    if len(classes) == 2 and hints.holds_unit_scores(table, column) and not own <= _BINARY:
+        return bool(words & names.PROBABILITY_WORDS)
+    return not own <= _BINARY and 2 * len(own & classes) > len(own)
+
+
+def _has_predictions(table: Table) -> bool:
+    return any(hints.is_output(c) and not hints.is_truth(c) for c in table.columns)
+
+
+def _values(table: Table, column: str) -> set[str]:
+    cells = {cell.casefold() for cell in hints.filled_cells(table, column)}
+    return {_AS_DIGITS.get(cell, cell) for cell in cells}
