@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,9 @@ import pytest
 from hypothesis import settings
 
 from bayesbounds.cli.app import run
+
+# Small inputs would otherwise never reach the compiled kernels.
+os.environ.setdefault("BAYESBOUNDS_COMPILE", "always")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")

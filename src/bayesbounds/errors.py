@@ -1,9 +1,12 @@
 """The errors that users see."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
+
+
+RANGES = ("score_range", "loss_range")  # The options that take two values.
 
 
 class InputError(ValueError):
@@ -23,6 +26,24 @@ class Reading:
     meaning: str
     options: Mapping[str, object]
 
+    def arguments(self, spell: Callable[[str], str] = str) -> Iterator[str]:
+        """The options as a command line has them."""
+        for name, value in self.options.items():
+            flag = flag_of(name)
+            if value is True:
+                yield flag
+            elif value is False:
+                yield "--higher-is-better" if name == "lower_is_better" else flag_of(f"no_{name}")
+            elif name in RANGES and isinstance(value, tuple):
+                yield from (flag, *map(str, value))
+            elif value is not None:
+                for text in map(str, value if isinstance(value, list | tuple) else [value]):
+                    yield from [f"{flag}={text}"] if text.startswith("-") else [flag, spell(text)]
+
+
+def flag_of(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
+
 
 class AmbiguousError(InputError):
     """Input with several readings that give different results. The command prints each in full."""
@@ -35,7 +56,8 @@ class AmbiguousError(InputError):
         lines = [self.evidence]
         for reading in self.readings:
             keywords = ", ".join(f"{name}={value!r}" for name, value in reading.options.items())
-            lines.append(f"  If {reading.meaning}, pass {keywords}.")
+            flags = " ".join(reading.arguments(repr))
+            lines.append(f"  If {reading.meaning}, pass {keywords} ({flags}).")
         return "\n".join(lines)
 
 

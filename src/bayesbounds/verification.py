@@ -9,6 +9,7 @@ import msgspec
 from bayesbounds import storage
 from bayesbounds.batch.sampled import SampledCertificate
 from bayesbounds.batch.scores import ScoreCertificate, certify_with
+from bayesbounds.batch.sources import Settled
 from bayesbounds.batch.votes import VoteCertificate
 from bayesbounds.certificate import Certificate, ModelCertificate
 from bayesbounds.claims.gates import judge
@@ -17,7 +18,7 @@ from bayesbounds.errors import InputError
 from bayesbounds.sequential.policies import PolicyCertificate, certify_log
 
 TOLERANCE = 1e-8
-_WORDING = ("notes", "assumptions", "read")
+_WORDING = ("notes", "assumptions", "read", "percent")
 
 
 class Verdict(msgspec.Struct, Displayed, frozen=True):
@@ -56,7 +57,7 @@ def verify(certificate: Certificate | storage.PathLike, data: Any) -> Verdict:
     stated = certificate if isinstance(certificate, Certificate) else load_certificate(certificate)
     fresh: ScoreCertificate | PolicyCertificate
     if isinstance(stated, ScoreCertificate):
-        fresh = certify_with(data, stated.settings)
+        fresh = certify_with(Settled(data, _named_in(stated)), stated.settings)
     elif isinstance(stated, PolicyCertificate):
         fresh = certify_log(data, stated.settings)
     else:
@@ -71,6 +72,14 @@ def verify(certificate: Certificate | storage.PathLike, data: Any) -> Verdict:
         _differences("", msgspec.to_builtins(stated), msgspec.to_builtins(fresh), high - low)
     )
     return Verdict(not found, found)
+
+
+def _named_in(stated: ScoreCertificate) -> tuple[str, ...]:
+    """Version 1 could not read every kind of column, so it is held to those that it names."""
+    if stated.read is not None:
+        return ()
+    others = (*stated.settings.exclude, *filter(None, [stated.settings.baseline]))
+    return (*(candidate.name for candidate in stated.candidates), *others)
 
 
 def _differences(path: str, stated: Any, fresh: Any, span: float) -> Iterator[str]:

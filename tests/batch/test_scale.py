@@ -67,9 +67,8 @@ def test_files_and_dask_partitions_merge(table, tmp_path):
 
 def test_files_with_different_candidates_join_by_id(write):
     files = [write("a.csv", "id,a\n1,1\n2,0\n3,1\n"), write("b.csv", "id,b\n3,1\n2,0\n1,1\n")]
-    assert bb.certify(files, baseline="b") == bb.certify(
-        write("c.csv", "id,a,b\n1,1,1\n2,0,0\n3,1,1\n"), baseline="b"
-    )
+    joined = write("c.csv", "id,a,b\n1,1,1\n2,0,0\n3,1,1\n")
+    assert bb.verify(bb.certify(files, baseline="b"), joined)
     with pytest.raises(bb.InputError, match="never by position"):
         bb.certify([files[0], write("d.csv", "d\n1\n0\n1\n")])
 

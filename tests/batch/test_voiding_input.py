@@ -38,7 +38,7 @@ def test_epochs_are_averaged(rng):
 
 def test_retrying_until_a_pass_is_refused_and_has_two_remedies():
     retries = {"id": [1, 2, 2, 3, 3], "attempt": [1, 2, 1, 1, 2], "m": [1, 1, 0, 0, 0]}
-    with pytest.raises(bb.InputError, match=r"--repeats first.*--repeats mean"):
+    with pytest.raises(bb.InputError, match=r"(?s)--repeats 'first'.*--repeats 'mean'"):
         bb.certify(retries)
     assert bb.certify(retries, repeats="first").estimate == pytest.approx(1 / 3)
     assert bb.certify(retries, repeats="mean").estimate == pytest.approx(1 / 2)
@@ -72,7 +72,12 @@ def test_descriptive_columns_cannot_win():
     described = {"Unnamed: 0": [0, 1], "question_id": [1, 0], "epoch": [1, 1], "label": [1, 1]}
     result = bb.certify(described | {"topic": ["x", "y"], "m": [0, 1]})
     assert [candidate.name for candidate in result.candidates] == ["m"]
-    assert "Not candidates: Unnamed: 0, question_id, epoch, label, topic." in result.notes
+    assert result.read.roles == {
+        "attempt": ("epoch",),
+        "id": ("question_id",),
+        "candidates": ("m",),
+        "not used": ("Unnamed: 0", "label", "topic"),
+    }
 
 
 @pytest.mark.parametrize(
@@ -130,7 +135,10 @@ def test_mean_is_a_candidate_unless_it_has_others_to_summarise():
 
 
 def test_a_mean_row_is_noticed_without_ids_and_in_a_frame(write):
-    assert bb.certify(write("bare.csv", "a,b\n" + "1,0\n1,1\n0,1\n" * 5 + "0.67,0.67\n")).n == 15
+    bare = write("bare.csv", "a,b\n" + "1,0\n1,1\n0,1\n" * 5 + "0.67,0.67\n")
+    with pytest.raises(bb.InputError, match="--last-row"):
+        bb.certify(bare)
+    assert bb.certify(bare, last_row="summary").n == 15
     frame = pd.DataFrame({"a": [1, 0, 1.0]})
     frame.loc["mean"] = frame.mean()
     assert bb.certify(frame).n == 3

@@ -5,16 +5,14 @@ import numpy as np
 from bayesbounds.batch.examples import Tally
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Sources
-from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.certificate import Account
+from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables.columns.resolver import NOT_USED
 from bayesbounds.tables.columns.scores import METRIC
 from bayesbounds.wording import applicable, counted, listed, quoted
 
 
-def check_repeats(
-    settings: ScoreSettings, names: tuple[str, ...], tally: Tally
-) -> None:
+def check_repeats(settings: ScoreSettings, names: tuple[str, ...], tally: Tally) -> None:
     """Refuse repeats whose plain average could mislead, unless the user said how to treat them."""
     if len(names) > 1 and not tally.shared:
         raise InputError(
@@ -46,7 +44,7 @@ def account(sources: Sources, rows: int) -> Account:
         roles[NOT_USED] = unused
     metrics = {s.table.metric_name or s.columns.one(METRIC): None for s in sources.each}
     return Account(
-        roles={role: tuple(columns) for role, columns in roles.items()},
+        roles={role: tuple(sorted(columns)) for role, columns in roles.items()},
         rows=rows,
         metric=", ".join(filter(None, metrics)) or None,
     )

@@ -24,13 +24,11 @@ from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.errors import InputError
 from bayesbounds.parallel import map_tasks
-from bayesbounds.tables.arrow import categories, hash_text
-from bayesbounds.tables.cells import plain_name
-from bayesbounds.tables.formats.header import check_distinct
-from bayesbounds.tables.limits import check_columns
-from bayesbounds.tables.names import ATTEMPT_NAMES
+from bayesbounds.tables.arrow import categories
 from bayesbounds.tables.columns.evidence import Evidence
 from bayesbounds.tables.columns.ids import attempt_order
+from bayesbounds.tables.formats.header import check_distinct
+from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.table import Batch
 
 # The keys beside each row. A unit is a group if there are groups, and otherwise an example.
@@ -84,7 +82,11 @@ def _read(folder: Path, memory: float, is_wide: bool, by_file: bool, source: Sou
         seen += source.repeat_evidence(batch, source.number if by_file else 0)
         if is_wide:
             labels[:, _CELLS] = cell_sums(batch.numbers, keys)
-            return batch, Rows(labels, np.ascontiguousarray(source.scale.to_unit(batch.numbers))), seen
+            return (
+                batch,
+                Rows(labels, np.ascontiguousarray(source.scale.to_unit(batch.numbers))),
+                seen,
+            )
         names, codes = _models(source, batch)
         found.models.update(names)
         labels = np.repeat(labels, batch.numbers.shape[1], axis=0)

@@ -1,22 +1,20 @@
 """`certify`: the best of many candidates, with a bound that allows for the choice."""
 
 import math
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from msgspec import structs
 
 from bayesbounds.batch import disclosures
 from bayesbounds.batch.claims import Claims
 from bayesbounds.batch.contest import Contest
-from bayesbounds.batch.examples import DirectExamples, Examples, RepeatedIdError
+from bayesbounds.batch.observing import Observed, Work, observing
 from bayesbounds.batch.settings import ScoreSettings
-from bayesbounds.batch.sources import Progress, Sources, open_sources
+from bayesbounds.batch.sources import Progress
 from bayesbounds.batch.summary import Summary
 from bayesbounds.certificate import Candidate, Selection
 from bayesbounds.core.checks import Weights, as_names, number, plain_weights, whole_number
@@ -26,7 +24,6 @@ from bayesbounds.errors import InputError
 from bayesbounds.ranking import Ranked, Standing
 from bayesbounds.storage import PathLike
 from bayesbounds.tables.options import ReadOptions
-from bayesbounds.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -191,7 +188,7 @@ def certify_with(
     progress: Progress | None = None,
 ) -> ScoreCertificate:
     """`certify`, with its options in one object."""
-    with summarised(scores, settings, scheduler, progress) as (sources, claims):
+    with summarised(scores, settings, scheduler, progress) as (observed, claims):
         contest, tally, settings = claims.contest, claims.summary.tally, claims.contest.settings
         overall = claims.overall()
         best, winner = overall.candidates[0].name, overall.winner
@@ -222,10 +219,11 @@ def certify_with(
         leads=leads,
         beaten=tuple(lead.name for lead in leads if lead.bound > 0),
         slices=slices,
-        assumptions=disclosures.assumptions(sources, settings),
-        notes=disclosures.notes(sources, settings, tally, overall.n),
+        assumptions=disclosures.assumptions(observed.sources, settings),
+        notes=disclosures.notes(observed.sources, settings, tally, overall.n),
         digest=spell_digest(tally.digest),
         shares=claims.shares,
+        read=observed.read,
         settings=settings,
         percent=not settings.lower_is_better or claims.summary.has_passes_and_fails,
     )
@@ -237,43 +235,16 @@ def summarised(
     settings: ScoreSettings,
     scheduler: str | None = None,
     progress: Progress | None = None,
-) -> Iterator[tuple[Sources, Claims]]:
-    """Stream the rows while keeping their ids; if one repeats, read them again grouped by id."""
+) -> Iterator[tuple[Observed[Summary], Claims]]:
+    """The table as it was read, and all that can be claimed of it."""
     settings.check()
-    sources, settings = open_sources(scores, settings, scheduler, progress)
-    settings = _with_named_prior(settings, sources)
-    direct = None
-    if sources.is_wide and settings.group is None:
-        with suppress(RepeatedIdError):
-            direct = _claims(DirectExamples(sources), sources, settings)
-    if direct is not None:
-        yield sources, direct
-        return
-    from bayesbounds.batch.regroup import RegroupedExamples
-
-    with tempfile.TemporaryDirectory(prefix="bayesbounds-") as folder:
-        examples = RegroupedExamples(sources, settings, Path(folder))
-        claims = _claims(examples, sources, settings)
-        claims.summary.tally.totals = examples.totals
-        disclosures.check_repeats(sources, settings, examples.names, claims.summary.tally)
-        yield sources, claims
+    with observing(scores, settings, _summary_for, scheduler, progress) as observed:
+        contest = Contest(observed.examples.names, observed.settings)
+        yield (
+            observed,
+            Claims(contest, observed.examples, replace(observed.total, tally=observed.tally)),
+        )
 
 
-def _claims(examples: Examples, sources: Sources, settings: ScoreSettings) -> Claims:
-    contest = Contest(examples.names, settings)
-    summary = examples.fold(partial(Summary.of, contest.views)) if examples.names else None
-    if summary is None or not summary.rows:
-        names = listed(source.table.name for source in sources.each)
-        raise InputError(f"{names} has no {'scored ' if settings.skip_unscored else ''}examples.")
-    if summary.tally.unscored >= summary.tally.examples and not settings.skip_unscored:
-        raise InputError(f"Every score in {sources.each[0].table.name} is missing.")
-    return Claims(contest, examples, summary)
-
-
-def _with_named_prior(settings: ScoreSettings, sources: Sources) -> ScoreSettings:
-    if not isinstance(settings.prior, list):
-        return settings
-    names = sources.each[0].layout.scores
-    if not sources.is_wide or len(names) != len(settings.prior):
-        raise InputError("prior needs one weight for each column of scores, or weights by name.")
-    return structs.replace(settings, prior=dict(zip(names, settings.prior, strict=True)))
+def _summary_for(names: tuple[str, ...], settings: ScoreSettings) -> Work[Summary]:
+    return partial(Summary.of, Contest(names, settings).views)

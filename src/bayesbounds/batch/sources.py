@@ -16,12 +16,23 @@ from bayesbounds.core.digest import Hashes
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.parallel import map_partitions, map_tasks
+from bayesbounds.tables.cells import plain_name
 from bayesbounds.tables.columns.evidence import Evidence, Witness
 from bayesbounds.tables.columns.ids import ATTEMPT, ID
 from bayesbounds.tables.columns.resolver import Columns
-from bayesbounds.tables.columns.scores import CANDIDATES, GROUP, MODEL, SLICE, TRUTH, check_direction, measured_in, score_columns, scores_of
-from bayesbounds.tables.options import ReadOptions
+from bayesbounds.tables.columns.scores import (
+    CANDIDATES,
+    GROUP,
+    MODEL,
+    SLICE,
+    TRUTH,
+    check_direction,
+    measured_in,
+    score_columns,
+    scores_of,
+)
 from bayesbounds.tables.opening import is_dask_frame, open_table, open_tables
+from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Batch, Request, Table
 from bayesbounds.wording import listed
 
@@ -163,7 +174,7 @@ def open_sources(
         "explicit": isinstance(scores, Mapping),
         "settled": settled is not None,
     }
-    readings = _resolved(tables, said, () if settled is None else settled.candidates)
+    readings = _resolved(tables, said, {*map(plain_name, settled.candidates if settled else ())})
     settings = _with_what_is_stated(settings, readings)
     runs = _run_names([table.name for table in tables]) if one_run_each else [None] * len(tables)
     holders = Counter(column for columns in readings for column in scores_of(columns))
@@ -191,7 +202,7 @@ def open_sources(
     return sources, _with_named_prior(settings, sources)
 
 
-def _resolved(tables: list[Table], said: dict[str, Any], recorded: tuple[str, ...]) -> list[Columns]:
+def _resolved(tables: list[Table], said: dict[str, Any], recorded: set[str]) -> list[Columns]:
     """Each table's roles. A column to pick or to ignore need only be in one of the tables."""
     for option in ("ignore", "column"):
         for name in said[option]:
@@ -203,7 +214,9 @@ def _resolved(tables: list[Table], said: dict[str, Any], recorded: tuple[str, ..
         if said["column"] and not own["column"]:
             raise InputError(f"{table.name} has none of the columns that --column names.")
         columns = score_columns(table, said | own)
-        if kept := tuple(column for column in columns[CANDIDATES] if column in recorded):
+        if kept := tuple(
+            column for column in columns[CANDIDATES] if plain_name(column) in recorded
+        ):
             columns.by_role[CANDIDATES.name] = kept
         if said["per_file"] and (columns[MODEL] or len(scores_of(columns)) > 1):
             raise InputError(
@@ -225,7 +238,9 @@ def _with_what_is_stated(settings: ScoreSettings, readings: list[Columns]) -> Sc
     groups = {columns.one(GROUP) for columns in readings}
     if settings.group is None and len(groups) > 1:
         raise InputError("A log that declares clusters cannot be joined to a table without them.")
-    return structs.replace(settings, lower_is_better=direction, group=settings.group or groups.pop())
+    return structs.replace(
+        settings, lower_is_better=direction, group=settings.group or groups.pop()
+    )
 
 
 def _with_named_prior(settings: ScoreSettings, sources: Sources) -> ScoreSettings:

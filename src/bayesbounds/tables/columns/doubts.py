@@ -42,14 +42,20 @@ def check_repeats(witnesses: Sequence[Witness], evidence: Evidence) -> None:
             raise _told_apart(columns, column)
     columns = witnesses[0].columns
     tables = listed(witness.columns.table.name for witness in witnesses)
-    if len({w.scores for w in witnesses}) == 1 and witnesses[0].guesses_scores and not columns[ATTEMPT]:
+    if (
+        len({w.scores for w in witnesses}) == 1
+        and witnesses[0].guesses_scores
+        and not columns[ATTEMPT]
+    ):
         for place in repeats.settings_among(by_file)[:1]:
             if len(columns[CANDIDATES]) > 1:
                 raise _told_apart(columns, sorted(columns[CANDIDATES])[place])
     own = _as_different_examples(columns)
     if repeats.files_tell_apart(by_file):
         if len(scores_of(columns)) == 1 and not columns.said.get("per_file"):
-            ignored = columns.adding("", "ignore", *columns[MODEL]).options if columns[MODEL] else {}
+            ignored = (
+                columns.adding("", "ignore", *columns[MODEL]).options if columns[MODEL] else {}
+            )
             own.insert(0, Reading("each file is a candidate", {"per_file": True, **ignored}))
         raise AmbiguousError(
             f"The same ids have different scores in different files ({tables}), so the files may "
@@ -76,13 +82,15 @@ def _as_different_examples(columns: Columns) -> list[Reading]:
 
 
 def _told_apart(columns: Columns, column: str) -> AmbiguousError:
-    readings = [Reading("each of its values has examples of its own", {"id": [*columns[ID], column]})]
+    readings = [
+        Reading("each of its values has examples of its own", {"id": [*columns[ID], column]})
+    ]
     if len(set(scores_of(columns)) - {column}) == 1 and not columns.said.get("per_file"):
         readings.insert(0, Reading("it names the candidate", {"model": column}))
     return AmbiguousError(
-        f"In {columns.table.name}, {quoted(column)} tells apart rows that have one id and different "
-        "scores, so they may be splits, settings or models rather than repeats. To certify one "
-        "split, keep its rows alone.",
+        f"In {columns.table.name}, {quoted(column)} tells apart rows that have one id and "
+        "different scores, so they may be splits, settings or models rather than repeats. To "
+        "certify one split, keep its rows alone.",
         *readings,
         columns.adding("they are repeats, to be averaged", "ignore", column),
     )
@@ -95,7 +103,9 @@ def _check_not_blank(columns: Columns, names: tuple[str, ...], extent: Extent) -
     if not blank or rows < _FEWEST_ROWS or not extent.counts.any():
         return
     option = "column" if columns[CANDIDATES] else "metric"
-    readings = [Reading("a blank is a failure", {option: names if option == "column" else names[0]})]
+    readings = [
+        Reading("a blank is a failure", {option: list(names) if option == "column" else names[0]})
+    ]
     if "skip_unscored" in columns.said:
         alone = {option: blank[0], "skip_unscored": True}
         readings.insert(0, Reading(f"only the rows that {quoted(blank[0])} scores count", alone))
@@ -109,7 +119,8 @@ def _check_not_blank(columns: Columns, names: tuple[str, ...], extent: Extent) -
 
 
 def _check_no_constant(columns: Columns, evidence: Evidence, scale: Scale) -> None:
-    means, constant = {}, []
+    means: dict[str, float] = {}
+    constant = []
     for names, extent in evidence.extents.items():
         with np.errstate(invalid="ignore", divide="ignore"):
             means |= zip(names, scale.to_unit(extent.sums / extent.counts), strict=True)

@@ -162,7 +162,9 @@ class Witness:
         def sample(values: Hashes, kept: int = 0) -> GroupSample:
             padded = np.full((len(rows), kept), np.nan)
             padded[:, : numbers.shape[1]] = numbers[:, :kept]
-            return GroupSample(keys, np.column_stack([cells, attempts, scores, values]), padded, limit)
+            return GroupSample(
+                keys, np.column_stack([cells, attempts, scores, values]), padded, limit
+            )
 
         found = {c: sample(part.hashes([c], excused=True)) for c in self._unexplained}
         found[""] = sample(np.full(len(rows), file, np.uint64), MOST_WATCHED)

@@ -52,7 +52,9 @@ def _is_repeated_question(column: str, sizes: Ints) -> bool:
     """A few prompts are templates, and a few questions that come twice are ordinary."""
     is_template = "prompt" in hints.words(column)
     enough = len(sizes) >= (_FEWEST_GROUPS if is_template else _FEWEST_QUESTIONS)
-    return hints.is_question(column) and enough and len(sizes) <= (1 - _REPEATED_SHARE) * sizes.sum()
+    return bool(
+        hints.is_question(column) and enough and len(sizes) <= (1 - _REPEATED_SHARE) * sizes.sum()
+    )
 
 
 def _has_like_groups(columns: Columns, column: str, groups: Ints, values: Floats) -> bool:
@@ -86,7 +88,7 @@ def _less_trend(scores: Floats, amounts: Floats) -> Floats:
 
 
 def _likeness(groups: Ints, centred: Floats) -> float:
-    """The correlation within groups, or 0 unless it matters and no shuffle of the rows reaches it."""
+    """The correlation within groups, if it matters and no shuffle of the rows reaches it; else 0."""
     sizes = np.bincount(groups)
     pairs, spread = float(sizes @ (sizes - 1)), float(centred @ centred)
     if not pairs or spread <= 1e-18 * len(centred):

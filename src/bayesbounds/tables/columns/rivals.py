@@ -20,7 +20,7 @@ def check_no_truth(columns: Columns, scores: Sequence[str]) -> None:
     for truth in filter(hints.is_truth, (*columns.free, *scores)):
         others = [column for column in scores if column != truth]
         alike = [c for c in others[:_MOST_LOOKED_AT] if _could_predict(table, c, truth)]
-        if not alike:
+        if not alike or (columns.said.get("explicit") and truth in scores):
             continue
         readings = [columns.adding("they are scores already", "ignore", truth)]
         if "truth" in columns.said:

@@ -112,7 +112,9 @@ def is_guessed(columns: Columns) -> bool:
 def number_columns(columns: Columns, drop_totals: bool = True) -> list[str]:
     """The free columns that hold numbers, and do not merely describe or total a row."""
     table = columns.table
-    found = [c for c in columns.free if table.holds_numbers(c) and not hints.describes_rows(table, c)]
+    found = [
+        c for c in columns.free if table.holds_numbers(c) and not hints.describes_rows(table, c)
+    ]
     others = [column for column in found if not names.is_total(column)]
     if drop_totals and len(others) > 1:  # Beside fewer, "mean" has nothing to be the mean of.
         found = others
