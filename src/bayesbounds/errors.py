@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
-
 RANGES = ("score_range", "loss_range")  # The options that take two values.
 
 

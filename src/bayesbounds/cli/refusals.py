@@ -1,11 +1,10 @@
 """An ambiguous input's readings, each as a command that is ready to paste."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
 from bayesbounds.errors import RANGES, AmbiguousError, Reading, flag_of
 from bayesbounds.reports.layout import printable
-
 
 
 def refusal_text(error: AmbiguousError, arguments: Sequence[str]) -> str:
