@@ -1,0 +1,1 @@
+"""Find the best candidate while scoring few cells: the bounds, the schedule and the runners."""
