@@ -133,7 +133,8 @@ def test_late_surprises_in_a_file_of_many_blocks(write, monkeypatch):
     )
     with pytest.raises(bb.InputError, match="row 60002, column 'a'"):
         bb.certify(write("b", rows + "x,,oops\n"))
-    assert bb.certify(write("c.jsonl", '{"a": 1}\n' * 900 + '{"a": 1, "late": 1}\n')).tried == 2
+    late = write("c.jsonl", '{"a": 1}\n' * 900 + '{"a": 1, "late": 1}\n')
+    assert bb.certify(late, column=["a", "late"]).tried == 2
 
 
 def test_a_row_longer_than_the_parsers_parts_is_read(write):

@@ -15,7 +15,13 @@ from bayesbounds.tables.formats.byte_sources import (
     LiveSource,
     TextSource,
 )
-from bayesbounds.tables.formats.delimited_blocks import Block, Parser, count_lines, records_of
+from bayesbounds.tables.formats.delimited_blocks import (
+    Block,
+    Parser,
+    count_lines,
+    ragged,
+    records_of,
+)
 from bayesbounds.tables.formats.header import column_names, find_header, unnamed
 from bayesbounds.tables.formats.stacked_headers import header_without_row_names
 from bayesbounds.tables.head import head_of, head_size
@@ -58,6 +64,9 @@ class DelimitedTable(Table):
         at, names = header.last, column_names(text.name, header.cells)
         body = [row for row in rows[at + 1 :] if any(map(str.strip, row))]
         start = [row for row in body[: head_size(len(names))] if len(row) == len(names)]
+        if len(body) > 1 and not start:  # With no head, the columns' roles would be guesses.
+            line = records[rows.index(body[0], at + 1)][0]
+            raise ragged(f"{text.name}, row {line}", body[0], len(names), separator)
         spelling = Spelling.infer(set().union(*start), separator, options.decimal)
         kept = [
             name if name != unnamed(place) or any(row[place].strip() for row in start) else None

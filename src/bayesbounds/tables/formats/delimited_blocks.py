@@ -154,12 +154,16 @@ class Parser:
         width = len(self.table.names)
         for place, row in self._rows(block):
             if len(row) != width:
-                return InputError(
-                    f"{place} is ragged: it has {len(row)} cells where the header has {width}, "
-                    f"starting {quoted(row[0])}. Correct or delete the row; if the separator is "
-                    f"not {self.table.separator!r}, pass --separator."
-                )
+                return ragged(place, row, width, self.table.separator)
         return InputError(f"{self.table.name} is not valid CSV after row {block.line}.")
+
+
+def ragged(place: str, row: list[str], width: int, separator: str) -> InputError:
+    return InputError(
+        f"{place} is ragged: it has {len(row)} cells where the header has {width}, starting "
+        f"{quoted(row[0])}. Correct or delete the row; if the separator is not {separator!r}, pass "
+        "--separator."
+    )
 
 
 def count_lines(data: bytes) -> int:
