@@ -6,7 +6,7 @@ from scipy.special import expit
 
 import bayesbounds as bb
 from bayesbounds.inequalities import betting
-from bayesbounds.sequential import policies
+from bayesbounds.sequential.settings import POLICY_METHODS
 from examples.bandit import play
 from tests.references import plausible
 
@@ -86,7 +86,7 @@ def test_any_mixture_that_is_returned_is_worth_its_bound(rng):
     assert plausible(failures, 150, 0.2)
 
 
-@pytest.mark.parametrize("method", policies._ASSUMPTIONS)
+@pytest.mark.parametrize("method", POLICY_METHODS)
 def test_a_policy_chosen_afterwards_is_worth_its_bound(method, rng):
     fixed, failures = method == "exact-tail", 0
     for run in range(100):

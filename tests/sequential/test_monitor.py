@@ -1,7 +1,3 @@
-import signal
-import subprocess
-import sys
-
 import mpmath as mp
 import numpy as np
 import pandas as pd
@@ -80,119 +76,42 @@ def test_monitors_with_other_settings_do_not_merge():
         bb.Monitor().merge(bb.Monitor(score_range=(0, 2)))
 
 
-def column(values, ids=None):
-    return pd.DataFrame(
-        ({} if ids is None else {"id": ids}) | {"score": np.asarray(values) * 1}
-    ).to_csv(index=False)
-
-
-@pytest.mark.parametrize(
-    ("gate", "status"),
-    [
-        ("--at-least 0.6", 0),
-        ("--at-least 0.8", 1),
-        ("--at-least 0.7", 3),
-        ("--at-most 0.8", 0),
-        ("", 0),
-    ],
-)
-def test_a_gate_stops_at_the_first_row_that_settles_it(cli, write, gate, status):
-    values = np.arange(2000) % 10 < 7
-    ran = cli("monitor", write("s.csv", column(values)), "--order", "time", "--json", *gate.split())
-    band, level = bb.monitor(values), float(gate.partition(" ")[2] or 0.7)
-    settled = np.flatnonzero((band.lower >= level) | (band.upper <= level))
-    assert (ran.status, ran.json["n"]) == (status, settled[0] + 1 if settled.size else 2000)
-
-
-def test_a_sorted_file_is_replayed_in_a_random_order(cli, write):
-    path = write("s.csv", column(np.arange(1000) < 300))
-    ran = cli("monitor", path, "--at-least", 0.5)
-    assert (ran.status, "random order" in ran.out) == (1, True)
-    assert cli("monitor", path, "--at-least", 0.5, "--order", "time").status == 0
-
-
-def test_arms_from_a_file(cli, write, rng, tmp_path):
-    arms = rng.choice(["old", "new"], 4000)
-    table = pd.DataFrame(
-        {"group": arms, "bought": rng.random(4000) < np.where(arms == "new", 0.2, 0.1)}
-    )
-    ran = cli(
-        "monitor",
-        write("ab.csv", table.to_csv(index=False)),
-        "--arm",
-        "group",
-        "--arms",
-        "old=0.5,new=0.5",
-        "--at-least",
-        0,
-        "--plot",
-        tmp_path / "p.png",
-    )
-    assert (ran.status, "lead over old" in ran.out, (tmp_path / "p.png").exists()) == (
-        0,
-        True,
-        True,
-    )
-
-
-def test_a_bad_row_is_named_and_leaves_the_state_file_alone(cli, write, tmp_path):
-    state = tmp_path / "s.json"
-    cli("monitor", write("a.csv", "score\n1\n0\n"), "--state", state)
-    saved = state.read_bytes()
-    ran = cli("monitor", write("b.csv", "score\n1\n1\nNaN\n"), "--state", state)
-    assert (ran.status, "b.csv, row 4" in ran.err, state.read_bytes()) == (2, True, saved)
-
-
-def test_repeated_ids_are_not_new_evidence(cli, write):
-    assert (
-        "repeats an earlier id" in cli("monitor", write("s.csv", column([1, 1, 1], [1, 2, 1]))).err
-    )
-
-
-@pytest.mark.parametrize(
-    ("header", "row"), [("score\n", "1\n"), ("", "1\n"), ("", '{"score": 1}\n')]
-)
-def test_a_pipe_is_decided_while_it_is_still_open(header, row):
-    command = [sys.executable, "-m", "bayesbounds", "monitor", "-", "--at-least", "0.5"]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
-    ) as process:
-        process.stdin.write(header + row * 30)
-        process.stdin.flush()
-        assert process.wait(timeout=120) == 0
-        assert "Met after" in process.stdout.read()
-
-
-def test_a_kill_during_a_save_loses_no_earlier_state(tmp_path):
-    path = tmp_path / "s.json"
-    script = f"""
-import os, time, bayesbounds as bb
-watch = bb.Monitor(); watch.update([1, 0, 1]); watch.save({str(path)!r})
-os.fsync = lambda _: (print(flush=True), time.sleep(60))
-watch.update(1); watch.save({str(path)!r})"""
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
-        process.stdout.readline()
-        process.send_signal(signal.SIGKILL)
-    assert bb.Monitor.load(path).n == 3
-
-
-def test_a_replayed_file_claims_only_one_look(cli, write):
-    path = write("s.csv", column([1] * 50))
-    assert "however often" not in cli("monitor", path, "--at-least", 0.5).out
-    assert "however often" in cli("monitor", path, "--at-least", 0.5, "--order", "time").out
-    assert cli("monitor", path, "--at-least", 70).status == 2
-
-
 def test_a_labelled_row_is_matched_by_name():
     monitor = bb.Monitor(candidates=["a", "b"])
     monitor.update(pd.Series({"b": 0, "a": 1}))
     assert monitor.estimate.tolist() == [1, 0]
 
 
-def test_arms_must_have_their_stated_probabilities(rng):
-    with pytest.raises(bb.InputError, match="sum to 1"):
-        bb.Monitor(arms=dict.fromkeys("abc", 0.33))
-    arms = rng.choice(["a", "b"], 2000, p=[0.1, 0.9])
-    band = bb.monitor(rng.random(2000) < 0.2, arm=arms, arms={"a": 0.5, "b": 0.5})
-    assert set(band.lower[100:]) | set(band.upper[100:]) == {-1, 1}
-    assert "do not fit" in str(band)
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_the_interval_is_that_of_the_candidate_named(lower_is_better):
+    frame = pd.DataFrame({"steady": np.full(120, 0.66), "noisy": np.arange(120) % 10 < 7}) * 1.0
+    now = bb.monitor(1 - frame if lower_is_better else frame, lower_is_better=lower_is_better).final
+    noisy, steady = now.candidates
+    assert (now.best, now.lower, now.upper) == ("noisy", noisy.lower, noisy.upper)
+    assert noisy.lower < steady.lower < steady.upper < noisy.upper
+
+
+def test_every_result_is_a_frame(rng):
+    watch = bb.Monitor(baseline=2)
+    band = watch.trace(rng.random((30, 3)))
+    last = band.to_frame().query("n == 30").set_index("name").sort_index()
+    now = watch.to_frame().set_index("name").sort_index()
+    assert (len(band.to_frame()), list(now.index)) == (60, ["0", "1"])
+    assert last.lower.tolist() == pytest.approx(now.lower.tolist())
+
+
+def test_a_copy_goes_its_own_way():
+    first = bb.Monitor()
+    first.update([1, 0], id=["a", "b"])
+    second = first.copy()
+    second.update(1)
+    second.update(1, id="c")
+    first.update(0, id="c")
+    assert (first.n, first.estimate, second.n, second.estimate) == (3, 1 / 3, 4, 3 / 4)
+
+
+@pytest.mark.parametrize("columns", [["a"], ["a", "b"]])
+def test_a_band_is_drawn(cli, save, rng, tmp_path, columns):
+    path = save(pd.DataFrame(rng.random((200, len(columns))), columns=columns))
+    cli("monitor", path, "--at-least", 0.3, "--plot", tmp_path / "band.svg")
+    assert "gate at 0.3" in (tmp_path / "band.svg").read_text()

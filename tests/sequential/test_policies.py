@@ -1,5 +1,7 @@
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -101,3 +103,108 @@ def test_a_stated_least_probability_is_checked(log):
 def test_a_column_that_cannot_be_a_policy_is_refused(log):
     with pytest.raises(bb.InputError, match="'feature' cannot be a policy"):
         bb.certify_policies(log.reward, log.logged, {"feature": np.full(3000, 0.75)})
+
+
+@pytest.mark.parametrize("said", [0.215, 0.2])
+def test_wrong_probabilities_are_refused(log, said):
+    with pytest.raises(bb.InputError, match=r"'always [12]' cannot be a policy.*wrong or rounded"):
+        bb.certify_policies(log.reward, np.where(log.action, said, 0.5), always(log))
+
+
+def test_rounded_probabilities_are_refused(rng):
+    with pytest.raises(bb.InputError, match=r"1\.010 times"):
+        bb.certify_policies(rng.random(2000), 0.33, np.full(2000, 1 / 3))
+
+
+def test_the_report_shows_mean_weights_and_what_the_lead_is_over(log):
+    result = bb.certify_policies(log.assign(p=2))
+    weight = 4 * (log.action == 2).mean()
+    assert result.to_frame().mean_weight.tolist() == pytest.approx([weight])
+    assert f"{weight:.3f}" in str(result)
+    assert "not the logger's final policy" in str(result)
+    assert "Read 3,000 rows as 3,000 rounds" in str(result)
+
+
+def test_every_interface_reads_a_log_alike(log, cli, save):
+    table = log.assign(id=range(3000), greedy=2, soft=np.where(log.action == 2, 0.6, 0.2), step=1)
+    for options in ({}, {"column": "soft"}, {"column": "greedy"}, {"ignore": "greedy"}):
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        wanted = cli("policy", path := save(table), "--json", *flags).json
+        for source in (path, table, pl.from_pandas(table), dd.from_pandas(table, npartitions=3)):
+            result = bb.certify_policies(source, **options)
+            assert (result.digest, result.bound) == (
+                wanted["digest"],
+                pytest.approx(wanted["bound"]),
+            )
+        assert len(result.candidates) == (1 if options else 2)
+
+
+def test_series_are_matched_by_their_index(log):
+    wanted = bb.certify_policies(log.reward, log.logged, always(log)).digest
+    other = log.sort_values("action")
+    assert bb.certify_policies(log.reward, other.logged, always(other)).digest == wanted
+    chosen = {name: pd.Series(arm, other.index) for arm, name in enumerate(always(log))}
+    assert (
+        bb.certify_policies(log.reward, log.logged, chosen, actions=other.action).digest == wanted
+    )
+
+
+@pytest.mark.parametrize("name", ["id", "request_id", "impression"])
+def test_a_pasted_log_is_refused_or_counted_once(log, cli, save, name):
+    once = log.assign(p=2, **{name: [f"r{i}" for i in range(3000)]})
+    pasted = save(pd.concat([once] * 3))
+    ran = cli("policy", pasted)
+    assert (ran.status, f"--group {name}" in ran.err) == (2, True)
+    assert cli("policy", pasted, "--group", name, "--json").json["bound"] == pytest.approx(
+        bb.certify_policies(once).bound
+    )
+
+
+@pytest.mark.parametrize("name", ["slate", "page_view", "timestamp"])
+def test_the_rows_of_a_slate_are_one_round(cli, save, rng, tmp_path, name):
+    slate, shown = np.repeat(np.arange(400), 6), np.repeat(rng.random(400) < 0.25, 6)
+    rows = pd.DataFrame({name: slate, "click": rng.integers(2, size=2400), "t": shown * 1})
+    rows = rows.assign(propensity=np.where(shown, 0.25, 0.75)).sample(frac=1, random_state=0)
+    assert f"--group {name}" in cli("policy", save(rows), "--target", "t").err
+    saved = tmp_path / "c.json"
+    ran = cli("policy", save(rows), "--target", "t", "--group", name, "--json", "--output", saved)
+    each = rows.groupby(name).mean()
+    wanted = bb.certify_policies(each.click, each.propensity, each.t)
+    arrays = bb.certify_policies(rows.click, rows.propensity, rows.t, group=rows[name])
+    assert ran.json["n"] == arrays.n == 400
+    assert [ran.json["bound"], arrays.bound] == pytest.approx([wanted.bound] * 2)
+    assert ran.json["lead"]["bound"] == pytest.approx(wanted.lead.bound)
+    assert bb.verify(saved, rows)
+    assert not bb.verify(saved, rows.assign(**{name: rows[name] // 2}))
+
+
+def test_an_id_may_repeat_only_within_its_group(log):
+    table = log.assign(p=2, id=np.arange(3000) // 2, slate=np.arange(3000) // 4)
+    assert bb.certify_policies(table, group="slate", id="id").n == 750
+    with pytest.raises(bb.InputError, match="repeats an earlier id"):
+        bb.certify_policies(pd.concat([table, table.assign(slate=-1)]), group="slate", id="id")
+
+
+@pytest.mark.parametrize("rows", [30, 3000])
+def test_a_setting_is_not_a_policy(log, cli, save, rows):
+    ran = cli(
+        "policy",
+        save(log[:rows].assign(p=np.where(log.action[:rows] == 0, 0.9, 0.05), epsilon=0.45)),
+    )
+    assert (ran.status, "--ignore epsilon" in ran.err) == (2, True)
+
+
+def test_two_columns_that_could_be_the_reward_are_refused(log, cli, save):
+    ran = cli(
+        "policy", save(log.rename(columns={"reward": "conversion"}).assign(click=1)), "--uniform", 3
+    )
+    assert "--reward conversion" in ran.err
+    assert "--reward click" in ran.err
+
+
+def test_percentages_keep_their_size(log, cli, save):
+    table = log.assign(reward=np.where(log.reward, "90%", "10%"), p=2)
+    table["logged"] = np.where(log.action, "25%", "50%")
+    result = cli("policy", save(table), "--score-range", 0, 100, "--json").json
+    assert result["logged_value"] == pytest.approx(10 + 80 * log.reward.mean())
+    assert result["mean_weight"]["p"] == pytest.approx(1, abs=0.1)

@@ -1,35 +1,43 @@
 """bayesbounds policy"""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from bayesbounds.cli import options as o
 from bayesbounds.cli.outputs import certificate_at, check_outputs
 from bayesbounds.cli.running import conclude
+
+_Column = Annotated[str | None, o.option(o.TABLE)]
+_Columns = Annotated[list[str] | None, o.option(o.TABLE)]
+_Method = Literal["betting", "exact-tail", "pac-bayes-bernstein"]
 
 
 def policy(
     file: o.File,
     /,
     *,
-    reward: str | None = None,
-    logged: str | None = None,
-    action: str | None = None,
-    target: list[str] | None = None,
-    target_action: list[str] | None = None,
-    uniform: int | None = None,
-    ignore: o.Ignore = None,
-    fixed_logger: bool = False,
-    least_probability: float | None = None,
-    method: Literal["betting", "exact-tail", "pac-bayes-bernstein"] | None = None,
-    mixture: bool = False,
-    prior: o.Prior = None,
     confidence: o.Confidence = 0.95,
     score_range: o.ScoreRange = (0, 1),
     lower_is_better: o.Direction = None,
     two_sided: o.TwoSided = False,
+    fixed_logger: Annotated[bool, o.option(o.CLAIM)] = False,
+    least_probability: Annotated[float | None, o.option(o.CLAIM)] = None,
+    method: Annotated[_Method | None, o.option(o.CLAIM)] = None,
     at_least: o.AtLeast = None,
     at_most: o.AtMost = None,
+    uniform: Annotated[int | None, o.option(o.CHOICE)] = None,
+    mixture: Annotated[bool, o.option(o.CHOICE)] = False,
+    prior: o.Prior = None,
+    reward: _Column = None,
+    logged: _Column = None,
+    action: _Column = None,
+    column: _Columns = None,
+    target: _Columns = None,
+    target_action: _Columns = None,
+    id: _Columns = None,
+    group: _Column = None,
+    ignore: o.Ignore = None,
     json: o.Json = False,
+    markdown: o.Markdown = False,
     output: o.Output = None,
     reading: o.Reading = o.AS_FOUND,
 ) -> int:
@@ -44,6 +52,9 @@ def policy(
         reward: The column of rewards; by default reward or click.
         logged: The column of logged probabilities; by default logged or propensity_score.
         action: The column of logged actions; by default action or item_id.
+        column: A target's column, of probabilities or of actions; repeatable.
+        id: The column that names a decision, so that a repeat is refused; repeatable.
+        group: Count the rows that share this column, such as a slate's, as one round.
         target: A column with a target's probability of the logged action; repeatable.
         target_action: A column with the action that a target would choose; repeatable.
         uniform: Add the policy that picks one of this many actions at random.
@@ -53,11 +64,11 @@ def policy(
         mixture: Bound the best random draw among the policies.
     """
     from bayesbounds.core.checks import as_names
-    from bayesbounds.sequential.decisions import Settings
     from bayesbounds.sequential.policies import certify_log
+    from bayesbounds.sequential.settings import PolicySettings
 
     check_outputs([file], certificate_at(output))
-    settings = Settings(
+    settings = PolicySettings(
         confidence=confidence,
         score_range=score_range,
         lower_is_better=lower_is_better,
@@ -70,10 +81,13 @@ def policy(
         reward=reward,
         logged=logged,
         action=action,
+        column=as_names(column),
+        id=as_names(id),
+        group=group,
         target=as_names(target),
         target_action=as_names(target_action),
         uniform=uniform,
         ignore=as_names(ignore),
         reading=reading,
     )
-    return conclude(certify_log(file, settings), json, output, at_least, at_most)
+    return conclude(certify_log(file, settings), json, output, at_least, at_most, markdown)

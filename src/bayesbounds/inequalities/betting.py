@@ -23,6 +23,7 @@ _RECIPROCALS = 1 / RATES
 _LARGEST_VALUE = 1e30  # Lowering a value is safe, and keeps products of eight finite.
 _ROWS_PER_LOG = 8
 _NEWTON_STEPS = 30
+_ROOT_MICROSECONDS = 400  # Uncompiled.
 
 
 def anytime_weights() -> Floats:
@@ -68,10 +69,10 @@ def mixture_bound(wealth: Floats, n: int, stake: Floats) -> tuple[float, Floats]
     work = np.empty((5, wealth.size))
     bound = _root(wealth, n, stake, 0, len(wealth), work)
     shares = work[2].reshape(wealth.shape).sum(axis=1) * np.isfinite(stake[:, 0])
-    return bound, shares / math.fsum(shares)
+    return float(bound), shares / math.fsum(shares)
 
 
-@kernel()
+@kernel(work=lambda wealth, n, values, *_: _ROOT_MICROSECONDS * values.size)
 def advance(
     wealth: Floats, n: int, values: Floats, stake: Floats, bounds: Floats, mixed: int
 ) -> None:
@@ -88,7 +89,7 @@ def advance(
             bounds[row, -1] = _root(wealth, n + row + 1, stake, 0, mixed, work)
 
 
-@kernel()
+@kernel(work=lambda wealth, columns: 0.4 * GRID * (columns.size + _ROWS_PER_LOG * len(wealth)))
 def _add_rows(wealth: Floats, columns: Floats) -> None:
     for h in range(len(wealth)):
         for start in range(0, columns.shape[1], _ROWS_PER_LOG):
@@ -109,13 +110,13 @@ def _value(rows: Floats, place: int) -> float:
     return min(rows[place], _LARGEST_VALUE) if place < len(rows) else 0.0
 
 
-@kernel()
+@kernel(work=lambda wealth, *_: _ROOT_MICROSECONDS * len(wealth))
 def _each_root(wealth: Floats, n: int, stake: Floats, bounds: Floats, work: Floats) -> None:
     for h in range(len(wealth)):
         bounds[h] = _root(wealth, n, stake, h, h + 1, work)
 
 
-@kernel()
+@kernel(work=lambda wealth, *_: _ROOT_MICROSECONDS * len(wealth))
 def _root(wealth: Floats, n: int, stake: Floats, first: int, stop: int, work: Floats) -> float:
     """The m at which δF = 1 over candidates first..stop, from below.
 

@@ -6,65 +6,116 @@ import numpy as np
 
 from bayesbounds.core.scale import Scale
 from bayesbounds.reports.figures import drawing, label
-from bayesbounds.reports.layout import Report
+from bayesbounds.reports.frames import FrameColumns, columns_of
+from bayesbounds.reports.layout import Grid, Paragraph, Report
 from bayesbounds.reports.numbers import confidence_words
+from bayesbounds.reports.reading import reading_words
 from bayesbounds.reports.selection import METHOD_NAMES, RANDOM_DRAW, Wording, weight_cells
 from bayesbounds.sequential.snapshot import Band, Snapshot
 from bayesbounds.storage import PathLike
-from bayesbounds.wording import counted
+from bayesbounds.wording import applicable, counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 _DRAWN, _MOST_POINTS = 3, 4000
-_FINISHED = "Assumes a finished file. To look again as it grows, use --state or --order time."
 
 
 def describe(now: Snapshot) -> Report:
-    settings, several = now.settings, len(now.candidates) > 1
+    settings = now.settings
     words = Wording.fitting((now.upper - now.lower) / 2, Scale.of(settings.score_range))
+    report: Report = [[*_decision(now, words), *_interval(now, words)]]
+    if len(now.candidates) > 1:
+        extra = {} if now.weights is None else {"weight": weight_cells(now.weights)}
+        report += words.table("lead of" if now.arms else "candidate", now.candidates, extra)
+    if now.arms:
+        report.append(_arms(now, words))
+    assumptions = {
+        "The truth here is the average of the rows' true means so far, which may drift.": True,
+        "Assumes that each row's arm was drawn afresh, with the stated probabilities.": now.arms,
+        "Missing values count against each end.": settings.missing == "worst",
+        f"Method: {METHOD_NAMES['betting']}.": True,
+    }
+    return [*report, [*_reading(now), *now.notes], applicable(assumptions)]
+
+
+def tabulate(result: Snapshot | Band) -> FrameColumns:
+    """A snapshot has a row for each candidate; a band, for each moment and candidate."""
+    if isinstance(result, Snapshot):
+        return columns_of(result.candidates)
+    names = ("mixture",) if result.final.settings.mixture else result.names
+    return {
+        "n": np.repeat(result.n, len(names)),
+        "name": list(names) * len(result.n),
+        "estimate": result.estimate.ravel(),
+        "lower": result.lower.ravel(),
+        "upper": result.upper.ravel(),
+    }
+
+
+def _interval(now: Snapshot, words: Wording) -> Paragraph:
+    settings, count = now.settings, len(now.candidates)
     quantity = "mean" if settings.baseline is None else f"lead over {settings.baseline}"
     who = "the best mixture" if settings.mixture else now.best
-    subject = "The mixture's" if settings.mixture else "The best" if several else "The"
-    named = f" for {who}" * (several or settings.baseline is not None)
-    looks = "" if now.finished_file else ", however often you look"
-    extra = {} if now.weights is None else {"weight": weight_cells(now.weights)}
-    return [
-        now.notes,
-        [
-            *_decision(now, f"{subject.lower()} true {quantity}", words),
-            f"After {counted(now.n, 'row')}, the observed {quantity} is "
-            f"{words.style.nearest(now.estimate)}{named}."
-            if now.n
-            else "No rows yet.",
-            f"{subject} true {quantity} is {words.ends(now.lower, now.upper)} "
-            f"({confidence_words(now.confidence)}{looks}).",
-            *[RANDOM_DRAW] * settings.mixture,
-        ],
-        *(words.table("candidate", now.candidates, extra) if several else []),
-        [
-            "The truth here is the average of the rows' true means so far, which may drift."
-            + " Assumes arms drawn at random with the stated probabilities."
-            * (settings.arms is not None)
-            + " Missing values count against each end." * (settings.missing == "worst"),
-            *[_FINISHED] * now.finished_file,
-            f"Method: {METHOD_NAMES['betting']}.",
-        ],
-    ]
+    terms = f"{confidence_words(now.confidence)}, however often you look"
+    if count > 1:
+        terms += f", allowing for the choice among {count:,}"
+    observed = f"After {counted(now.n, 'row')}, the observed {quantity} is "
+    observed += words.style.nearest(now.estimate)
+    is_named = count > 1 or settings.baseline is not None
+    lines = {
+        "No rows yet.": not now.n,
+        f"{observed} for {who}." if is_named else f"{observed}.": now.n,
+        f"{'Its' if is_named else 'The'} true {quantity} is {words.ends(now.lower, now.upper)} "
+        f"({terms}).": True,
+        "The split test failed, so this is the whole range.": now.failed_split,
+        RANDOM_DRAW: settings.mixture,
+    }
+    return applicable(lines)
 
 
-def _decision(now: Snapshot, subject: str, words: Wording) -> list[str]:
+def _decision(now: Snapshot, words: Wording) -> Paragraph:
+    if now.gate is None:
+        return []
     levels = (("at least", now.at_least), ("at most", now.at_most))
-    question = " and ".join(
+    wanted = " and ".join(
         f"{side} {words.style.exactly(level)}" for side, level in levels if level is not None
     )
-    rows = counted(now.n, "row")
-    return {
-        "met": [f"Met after {rows}: {subject} is {question}."],
-        "refuted": [f"Refuted after {rows}: {subject} is not {question}."],
-        "undecided": [f"Undecided after {rows} whether {subject} is {question}."],
-    }.get(now.decision or "", [])
+    rows, judged = counted(now.n, "row"), now.gate.judged
+    lines = [
+        {
+            "met": f"Met after {rows}: {judged} is {wanted}.",
+            "refuted": f"Refuted after {rows}: it is false that {judged} is {wanted}.",
+            "undecided": f"Undecided after {rows} whether {judged} is {wanted}.",
+        }[str(now.decision)]
+    ]
+    if (first := now.first_settled) is not None:
+        lines.append(f"In time order, the gate was first {first.decision} at row {first.row:,}.")
+    return lines
+
+
+def _arms(now: Snapshot, words: Wording) -> Grid:
+    rows = [
+        [
+            arm.name,
+            arm.metric,
+            f"{arm.n:,}",
+            "" if arm.mean is None else words.style.nearest(arm.mean),
+            "" if arm.relative_lead is None else f"{arm.relative_lead:+z,.1%}",
+        ]
+        for arm in now.arms
+    ]
+    return Grid(["arm", "metric", "rows", "observed", "observed relative lead"], rows, (0, 1))
+
+
+def _reading(now: Snapshot) -> Paragraph:
+    if now.read is None:
+        return []
+    new = counted(now.read.rows - now.skipped, "observation")
+    if now.read.rows - now.skipped < now.n:
+        new += f", for {now.n:,} in all"
+    return reading_words(now.read, new)
 
 
 def plot(band: Band, path: PathLike | None) -> Figure:

@@ -2,45 +2,30 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bayesbounds import storage
-from bayesbounds.claims.ranking import ranked
-from bayesbounds.core.arrays import Floats, Ints
-from bayesbounds.core.checks import (
-    Weights,
-    as_names,
-    failure_probability,
-    plain_weights,
-    whole_number,
-)
-from bayesbounds.core.scale import Scale
+from bayesbounds.claims.levels import Level
+from bayesbounds.core.checks import Weights, as_names, whole_number
 from bayesbounds.display import Displayed
 from bayesbounds.errors import InputError
-from bayesbounds.inequalities import betting
+from bayesbounds.sequential.bands import BandPoints
+from bayesbounds.sequential.feeding import Described, Tracing
+from bayesbounds.sequential.gate import Levels
+from bayesbounds.sequential.runs import Run
+from bayesbounds.sequential.sequence import ConfidenceSequence
+from bayesbounds.sequential.settings import MonitorSettings, Names
 from bayesbounds.sequential.snapshot import Band, Snapshot
-from bayesbounds.sequential.streams import Arms, Settings, Streams
-from bayesbounds.sequential.values import as_rows
-from bayesbounds.storage.resuming import Bookmark
-from bayesbounds.tables.table import Batch
+from bayesbounds.sequential.state import Progress
+from bayesbounds.sequential.table_rows import new_progress
+from bayesbounds.sequential.updates import Update
+from bayesbounds.storage.locks import locked
+from bayesbounds.tables.options import ReadOptions
 
 _SCALARS = (float, int, bool, np.float64, np.float32, np.int64, np.bool_)
-_CELLS = 2**18
-
-
-class MonitorState(storage.Document, frozen=True, kw_only=True, tag="bayesbounds.monitor"):
-    """What `--state` and `Monitor.save` write. Its size does not depend on the number of rows."""
-
-    settings: Settings
-    names: tuple[str, ...]
-    n: int
-    wealth: list[list[float]]
-    sums: list[float]
-    bookmark: Bookmark
-    checksum: str
 
 
 class Monitor(Displayed):
@@ -58,8 +43,13 @@ class Monitor(Displayed):
         prior: Weights over the candidates, fixed beforehand.
         lower_is_better: The direction, for the best candidate and for leads.
         arms: For a randomised test, each arm's known probability. The baseline is by default the
-            first; pass each row's arm to `update`.
+            first. If the arms' counts ever contradict these, the interval becomes the whole range.
         missing: "refuse" a NaN, or count it as the "worst" value for each end.
+        column: The candidates' columns in a table or, with arms, the metrics'.
+        arm: The column that names each row's arm.
+        id: The columns that together name a row's unit.
+        ignore: Columns to leave unread.
+        **reading: The fields of `ReadOptions`.
 
     >>> watch = Monitor()
     >>> watch.update([1, 1, 0, 1] * 50)
@@ -67,13 +57,7 @@ class Monitor(Displayed):
     (0.64, 0.84)
     """
 
-    _sums: Floats
-    _bounds: Floats
-    _pair: Floats
-    _low: float
-    _high: float
-    _worst: float
-    _step: float
+    reported_in = "monitoring"
 
     def __init__(
         self,
@@ -84,247 +68,205 @@ class Monitor(Displayed):
         baseline: str | int | None = None,
         mixture: bool = False,
         prior: Weights | None = None,
-        lower_is_better: bool = False,
+        lower_is_better: bool | None = None,
         arms: Mapping[Any, float] | None = None,
         missing: str = "refuse",
+        column: Names = None,
+        arm: str | None = None,
+        id: Names = None,
+        ignore: Names = None,
+        **reading: Any,
     ) -> None:
-        scale, chances = Scale.of(score_range), plain_weights("arms", arms)
-        if isinstance(chances, list):
-            raise InputError(
-                'arms must give each arm its probability, such as {"a": 0.5, "b": 0.5}.'
-            )
-        failure_probability(confidence)
-        self.settings = Settings(
-            confidence=float(confidence),
-            score_range=(scale.low, scale.high),
-            lower_is_better=bool(lower_is_better),
-            baseline=next(iter(chances or ()), None) if baseline is None else str(baseline),
-            mixture=bool(mixture),
-            prior=plain_weights("prior", prior),
-            arms=chances,
+        self.settings = settings = MonitorSettings.of(
+            confidence=confidence,
+            score_range=score_range,
+            lower_is_better=lower_is_better,
+            baseline=baseline,
+            mixture=mixture,
+            prior=prior,
+            arm=arm,
+            arms=arms,
             missing=missing,
+            column=column,
+            id=id,
+            ignore=ignore,
+            reading=ReadOptions.of(reading),
         )
-        self.n, self.bookmark = 0, Bookmark()
-        self._named = chances is not None or candidates is not None
-        self._streams: Streams | None = None
-        self._single = False
+        self._progress: Progress | None = None
+        self._single: ConfidenceSequence | None = None
+        self._last: Described | None = None
+        self._is_named = candidates is not None and arms is None
         if isinstance(candidates, int | np.integer):
-            self._start(as_names(range(whole_number("candidates", candidates, 1))))
-        elif self._named or (baseline is None and prior is None):
-            self._start(as_names(chances or candidates or ["0"]))
+            candidates = as_names(range(whole_number("candidates", candidates, 1)))
+        if self._is_named:
+            self._adopt(new_progress(settings, as_names(candidates)))
+        elif arms is not None or (baseline is None and prior is None):
+            self._adopt(new_progress(settings, ("0",) if arms is None else ("value",)))
 
-    def update(self, x: Any, arm: Any = None) -> None:
-        """Add one row or many: a number, a row of candidates' scores, a sequence, or a frame."""
-        if self._single and type(x) in _SCALARS and self._low <= x <= self._high and arm is None:
-            unit = (float(x) - self._worst) / self._step
-            self._pair[0, 0], self._pair[0, 1] = unit, 1 - unit
-            betting.advance(self._wealth, self.n, self._pair, self._stakes, self._bounds, 0)
-            self.n, self._fresh = self.n + 1, True
-            self._sums[0] += unit
-        else:
-            self.add(*self._checked(x, arm))
+    def update(self, x: Any, arm: Any = None, *, id: Any = None, new_rows: bool = False) -> None:
+        """Add one row or many: a number, a row of scores, a sequence, a frame or a path.
 
-    def trace(self, x: Any, arm: Any = None) -> Band:
-        """As `update`, but return the interval after each row."""
-        return self.add_traced(*self._checked(x, arm))
+        An id that comes twice is refused. One that was counted before `load` is skipped, and so
+        are the counted rows at the start of a file.
+
+        Args:
+            x: The values.
+            arm: Each row's arm or, in a table, the name of that column.
+            id: Each row's id or, in a table, the name of that column.
+            new_rows: Count every row, even if it seems to have been counted.
+        """
+        single = self._single
+        is_plain = type(x) in _SCALARS and arm is None and id is None
+        if not (single is not None and is_plain and single.add_number(float(x))):
+            self._apply(Update(x, arm, id, new_rows), Tracing())
+
+    def trace(self, x: Any, arm: Any = None, *, id: Any = None, new_rows: bool = False) -> Band:
+        """As `update`, but return the interval after each new row."""
+        points = BandPoints()
+        self._apply(Update(x, arm, id, new_rows), Tracing(points.add))
+        return points.band(self.names, self.snapshot())
+
+    @property
+    def n(self) -> int:
+        """The number of rows counted."""
+        return 0 if self._progress is None else self._progress.sequence.n
 
     @property
     def lower(self) -> Any:
         """The lower end: a float, or an array in the order of `names` for several candidates."""
-        if self._single and self._fresh:
-            return self._lower_scale.pessimistic(self._bounds.item(self._lower_column))
-        return self._now()[1]
+        single = self._single
+        return (
+            _plain(self._started.sequence.now().lower) if single is None else single.single_lower()
+        )
 
     @property
     def upper(self) -> Any:
         """The upper end, shaped like `lower`."""
-        if self._single and self._fresh:
-            return self._lower_scale.mirrored.pessimistic(self._bounds.item(1 - self._lower_column))
-        return self._now()[2]
+        single = self._single
+        return (
+            _plain(self._started.sequence.now().upper) if single is None else single.single_upper()
+        )
 
     @property
     def estimate(self) -> Any:
         """The observed mean or lead, shaped like `lower`."""
-        return self._now()[0]
+        return _plain(self._started.sequence.now().estimate)
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The candidates that are tracked: all but the baseline."""
-        return self.streams.tracked
-
-    @property
-    def streams(self) -> Streams:
-        if self._streams is None:
-            raise InputError("The candidates are not known yet: pass candidates, or add a row.")
-        return self._streams
+        """Each candidate but the baseline. With several metrics, each "arm: metric"."""
+        return self._started.sequence.bets.tracked
 
     def snapshot(self) -> Snapshot:
         """Everything that is known now."""
-        streams, scale = self.streams, self.streams.bound_scale
-        near, far = streams.ends(self._current_bounds(), self._sums)
-        means = streams.means(self._sums, np.array(self.n))
-        candidates = ranked(self.names, scale, means, near, far)
-        mean, bound, weights = float(means.max()), float(near.max()), None
-        if self.settings.mixture:
-            count = len(self.names)
-            bound, shares = betting.mixture_bound(
-                self._wealth[:count], self.n, self._stakes[:count]
-            )
-            mean, weights = (
-                float(shares @ means),
-                dict(zip(self.names, shares.tolist(), strict=True)),
-            )
-        estimate, lower, upper = map(
-            float, scale.interval(np.array(mean), np.array(bound), np.array(far.min()))
-        )
-        return Snapshot(
-            n=self.n,
-            confidence=self.settings.confidence,
-            best=candidates[0].name,
-            estimate=estimate,
-            lower=lower,
-            upper=upper,
-            weights=weights,
-            candidates=candidates,
-            settings=self.settings,
-            notes=streams.notes(self._sums),
-        )
+        now = self._started.sequence.snapshot()
+        return now if self._last is None else self._last.added_to(now)
 
     def report(self) -> Any:
         return self.snapshot().report()
 
+    def to_frame(self, backend: str = "pandas") -> Any:
+        return self.snapshot().to_frame(backend)
+
     def merge(self, other: Monitor) -> Monitor:
         """A new monitor that has seen both monitors' rows. They must share no row."""
-        storage.check_same_settings("The other monitor", other.settings, self.settings)
-        if other is self or other.streams.names != self.streams.names:
+        own, others = self._started, other._started
+        storage.check_same_settings(
+            "The other monitor",
+            others.sequence.settings.of_the_claim,
+            own.sequence.settings.of_the_claim,
+        )
+        bets, other_bets = own.sequence.bets, others.sequence.bets
+        if other is self or (bets.candidates, bets.tracked) != (
+            other_bets.candidates,
+            other_bets.tracked,
+        ):
             raise InputError(
                 "Merge two different monitors, of the same candidates in the same order."
             )
-        merged = self.copy()
-        merged._wealth += other._wealth
-        merged._sums += other._sums
-        merged.n, merged._fresh = self.n + other.n, False
+        merged, sequence = copy.copy(self), own.sequence.copy()
+        sequence.absorb(others.sequence)
+        merged._adopt(Progress(sequence, own.counted.joined(others.counted)))
         return merged
 
     def copy(self) -> Monitor:
-        return copy.deepcopy(self)
+        twin = copy.copy(self)
+        if self._progress is not None:
+            twin._adopt(
+                replace(self._progress, sequence=self._progress.sequence.copy()), self._last
+            )
+        return twin
 
     def save(self, path: storage.PathLike) -> None:
-        """Write the state atomically."""
-        MonitorState(
-            settings=self.settings,
-            names=self.streams.names,
-            n=self.n,
-            wealth=self._wealth.tolist(),
-            sums=self._sums.tolist(),
-            bookmark=self.bookmark,
-            checksum=self._checksum(),
-        ).save(path)
+        """Write the state atomically, once no run is using that file."""
+        with locked(path):
+            self._started.save(path)
 
     @classmethod
     def load(cls, path: storage.PathLike) -> Monitor:
         """Resume from a file."""
-        state, resumed = storage.load(path, MonitorState), cls()
-        with storage.restoring(path):
-            resumed.settings, resumed._named = state.settings, True
-            resumed._start(state.names)
-            resumed._wealth[:], resumed._sums[:] = state.wealth, state.sums
-            resumed.n, resumed.bookmark = whole_number("n", state.n), state.bookmark
-            if resumed._checksum() != state.checksum:
-                raise ValueError("its checksum does not match")
+        resumed, progress = cls(), Progress.load(path)
+        resumed.settings, resumed._is_named = progress.sequence.settings, True
+        resumed._adopt(progress)
         return resumed
 
-    def add(self, unit: Floats, arms: Ints | None) -> None:
-        """Add rows from `streams.checked`."""
-        size = max(8, _CELLS // len(self._wealth))
-        for start in range(0, len(unit), size):
-            rows = unit[start : start + size], None if arms is None else arms[start : start + size]
-            bets = self.streams.bets(*rows)
-            self._wealth += betting.log_wealth(bets)
-            self._sums += np.einsum("ij->j", self.streams.tallies(*rows, bets))
-        self.n, self._fresh = self.n + len(unit), False
+    @property
+    def _started(self) -> Progress:
+        if self._progress is None:
+            raise InputError("The candidates are not known yet: pass candidates, or add a row.")
+        return self._progress
 
-    def add_traced(self, unit: Floats, arms: Ints | None) -> Band:
-        """Add rows from `streams.checked`, and return the interval after each."""
-        streams, mixed = self.streams, len(self.names) * self.settings.mixture
-        bets = np.ascontiguousarray(streams.bets(unit, arms))
-        bounds = np.empty((len(unit), len(self._wealth) + bool(mixed)))
-        betting.advance(self._wealth, self.n, bets, self._stakes, bounds, mixed)
-        sums = self._sums + np.cumsum(streams.tallies(unit, arms, bets), axis=0)
-        n = np.arange(self.n + 1, self.n + len(unit) + 1)
-        self.n = self.n + len(unit)
-        self._sums = sums[-1].copy() if len(n) else self._sums
-        self._fresh = False
-        means = streams.means(sums, n[:, None].astype(float))
-        near, far = streams.ends(bounds, sums)
-        if mixed or len(self.names) == 1:
-            means = means.max(axis=1)
-            near = bounds[:, -1] if mixed else near[:, 0]
-            far = far.min(axis=1)
-        return Band(n, *streams.bound_scale.interval(means, near, far), self.names, self.snapshot())
+    def _apply(self, update: Update, tracing: Tracing) -> None:
+        known = self._progress if self._is_named or self.n else None
+        is_flat_a_row = self._progress is None or len(self._progress.sequence.bets.columns) > 1
+        self._adopt(*update.applied(self.settings, known, is_flat_a_row, tracing))
 
-    def _checked(self, x: Any, arm: Any) -> tuple[Floats, Ints | None]:
-        """Check the values. The first ones set the candidates, if the user did not."""
-        is_open = not (self._named or self.n)
-        expected = None if is_open else self.streams.columns
-        names, values = as_rows(x, expected, self._streams is None or len(expected or ()) > 1)
-        streams = Streams(self.settings, names) if is_open else self.streams
-        rows = np.arange(self.n, self.n + len(values))
-        checked = streams.checked(
-            Batch(streams.columns, values, {}, "values, row {}".format, rows), arm
-        )
-        if is_open:
-            self._start(names)
-        return checked
-
-    def _start(self, names: tuple[str, ...]) -> None:
-        streams = (Streams if self.settings.arms is None else Arms)(self.settings, names)
-        self._stakes = streams.stakes
-        self._streams = streams
-        self._wealth = np.zeros((len(self._stakes), betting.GRID))
-        self._sums = np.zeros(
-            len(streams.tracked) if self.settings.arms is None else 2 * len(names)
-        )
-        self._bounds, self._fresh = np.zeros((1, len(self._stakes))), False
-        # One stream has a short path, a number at a time.
-        scale, self._single, self._pair = streams.scale, len(names) == 1, np.zeros((1, 2))
-        self._low = scale.low
-        self._high = scale.high
-        self._worst = scale.worst
-        self._step = scale.best - scale.worst
-        self._lower_column, self._lower_scale = int(self._step < 0), Scale(scale.low, scale.high)
-
-    def _current_bounds(self) -> Floats:
-        if not self._fresh:
-            self._bounds[0] = betting.candidate_bounds(self._wealth, self.n, self._stakes)
-            self._fresh = True
-        return np.asarray(self._bounds[0])
-
-    def _now(self) -> tuple[Any, Any, Any]:
-        if self.settings.mixture or len(self.names) == 1:
-            now = self.snapshot()
-            return now.estimate, now.lower, now.upper
-        means = self.streams.means(self._sums, np.array(self.n))
-        return self.streams.bound_scale.interval(
-            means, *self.streams.ends(self._current_bounds(), self._sums)
-        )
-
-    def _checksum(self) -> str:
-        return storage.checksum(self._wealth, self._sums, [self.n, *self.settings.score_range])
+    def _adopt(self, progress: Progress, last: Described | None = None) -> None:
+        self._progress, self._last = progress, last
+        self._single = progress.sequence if progress.sequence.is_single else None
 
 
-def monitor(values: Any, *, arm: Any = None, **options: Any) -> Band:
-    """The interval after each of these rows, in their order. The options are `Monitor`'s.
+def monitor(
+    values: Any,
+    *,
+    arm: Any = None,
+    id: Any = None,
+    at_least: Level | None = None,
+    at_most: Level | None = None,
+    order: str | None = None,
+    state: storage.PathLike | None = None,
+    new_rows: bool = False,
+    **options: Any,
+) -> Band:
+    """The interval after each of these rows, in their order. The other options are `Monitor`'s.
 
     Args:
         values: A sequence of numbers, or rows × candidates as an array, a frame or a path.
-        arm: With `arms`, each row's arm.
+        arm: With `arms`, each row's arm, or the name of that column.
+        id: Each row's id, or the name of that column.
+        at_least, at_most: A gate, which is judged on all the rows: see `final.decision`.
+        order: "time" to learn which row first settled the gate.
+        state: A file to resume from if it exists, and to save to. Rows that it has counted are
+            skipped, and left out of the band.
+        new_rows: Count every row, even if the state seems to have seen it.
 
-    >>> band = monitor([1, 1, 0, 1] * 50)
-    >>> band.lower.shape, round(float(band.lower[-1]), 2)
-    ((200,), 0.64)
+    >>> band = monitor([1, 1, 0, 1] * 50, at_least=0.6)
+    >>> band.lower.shape, round(float(band.lower[-1]), 2), band.final.decision
+    ((200,), 0.64, 'met')
     """
-    band = Monitor(**options).trace(Path(values) if isinstance(values, str) else values, arm)
-    if not band.final.n:
-        raise InputError("values has no rows.")
-    return band
+    watch, points = Monitor(**options), BandPoints()
+    levels = Levels.of(at_least, at_most, watch.settings)
+    run = Run(watch.settings, levels, order, state, new_rows, points.add)
+    with run.resumed() as saved:
+        if saved is not None:
+            watch._adopt(saved)
+        update = Update(values, arm, id, new_rows, is_whole=True, is_kept=state is not None)
+        watch._apply(update, run.tracing)
+        if not watch.n:
+            raise InputError("values has no rows.")
+        run.save(watch._started)
+    return points.band(watch.names, run.judged(watch._started, watch.snapshot()))
+
+
+def _plain(moment: Any) -> Any:
+    return moment.item() if moment.size == 1 else moment[0]

@@ -7,24 +7,21 @@ import numpy as np
 from msgspec import structs
 
 from bayesbounds.certificate import Candidate, Selection
+from bayesbounds.claims.budget import Budget
 from bayesbounds.claims.methods import BoundTerms
+from bayesbounds.claims.quantities import mirror
 from bayesbounds.claims.ranking import averaged, mixed, ranked
-from bayesbounds.core.checks import (
-    Weights,
-    failure_probability,
-    number,
-    one_of,
-    plain_weights,
-    prior_weights,
-    whole_number,
-)
+from bayesbounds.core.checks import Weights, as_names, plain_weights, prior_weights
 from bayesbounds.core.digest import spell_digest
-from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.ranking import Standing
-from bayesbounds.sequential.decisions import Log, Settings, log_table
-from bayesbounds.sequential.weighting import WeightedRounds
+from bayesbounds.sequential import weighting
+from bayesbounds.sequential.policy_arrays import array_log
+from bayesbounds.sequential.policy_checks import check_best, check_weights
+from bayesbounds.sequential.policy_log import PolicyLog
+from bayesbounds.sequential.settings import Names, PolicySettings
 from bayesbounds.tables.opening import open_table
+from bayesbounds.tables.options import ReadOptions
 
 _ASSUMPTIONS = {
     "betting": "The logger may have adapted, and the log may have ended at any time. Values are "
@@ -34,16 +31,26 @@ _ASSUMPTIONS = {
     "pac-bayes-bernstein": "Assumes a number of rounds fixed in advance, and that no action ever "
     "had less than the stated least probability.",
 }
+_ALWAYS = (
+    "Assumes that the logged probabilities are the true ones, that the logger could take every "
+    "action that a target takes, and that the targets were not fitted to this log."
+)
+_SLATES = (
+    "A round's reward is the mean over its group. Assumes that the logger did not learn between a "
+    "group's rows, and that a row's reward depends on that row's action alone."
+)
 
 
 class PolicyCertificate(Selection, frozen=True, kw_only=True, tag="bayesbounds.policies"):
     """The result of `certify_policies`. Estimates weight each reward by its importance.
 
     Attributes:
-        lead: The lead of the best policy, or of the mixture, over the logging policy.
+        lead: The best policy's lead, or the mixture's, over the logger's average over the log.
         leads: Each policy's lead over it.
         logged_value: The mean reward in the log.
         effective_sample_size: For each policy, (Σ w)²/Σ w² of its importance weights.
+        mean_weight: For each policy, the mean of those weights. It is near 1 if the logged
+            probabilities are right and the log covers all that the policy does.
         settings: The options used.
     """
 
@@ -51,7 +58,8 @@ class PolicyCertificate(Selection, frozen=True, kw_only=True, tag="bayesbounds.p
     leads: tuple[Candidate, ...]
     logged_value: float
     effective_sample_size: dict[str, float]
-    settings: Settings
+    mean_weight: dict[str, float]
+    settings: PolicySettings
 
     reported_in = "policies"
 
@@ -63,30 +71,44 @@ class PolicyCertificate(Selection, frozen=True, kw_only=True, tag="bayesbounds.p
 
 def certify_policies(
     rewards: Any,
-    logged: Any,
-    targets: Any,
+    logged: Any = None,
+    targets: Any = None,
     *,
     actions: Any = None,
+    id: Any = None,
+    group: Any = None,
     confidence: float = 0.95,
     score_range: tuple[float, float] = (0, 1),
-    lower_is_better: bool = False,
+    lower_is_better: bool | None = None,
     fixed_logger: bool = False,
     least_probability: float | None = None,
     method: str | None = None,
     mixture: bool = False,
     prior: Weights | None = None,
     two_sided: bool = False,
+    reward: str | None = None,
+    action: str | None = None,
+    column: Names = None,
+    target: Names = None,
+    target_action: Names = None,
+    uniform: int | None = None,
+    ignore: Names = None,
+    **reading: Any,
 ) -> PolicyCertificate:
     """Pick the best target policy from a log, and bound its value and its lead over the logger.
 
-    δ is split equally between the values, the leads and, if asked for, the upper ends.
+    Pass arrays, or else a whole log as a frame or a path, which is read as the command reads it.
+    δ is split equally between the values, the leads and, if asked for, the optimistic ends.
 
     Args:
-        rewards: n rewards.
-        logged: The probability that the logger gave the action that it took, in each round.
+        rewards: n rewards; or, without `targets`, the whole log.
+        logged: The probability that the logger gave the action that it took, in each round;
+            or that column of a whole log.
         targets: n × K: each target's probability of that action; or, with `actions`, the action
             that it would have chosen.
         actions: The n logged actions.
+        id: The rows' ids, or their column. A repeat is refused.
+        group: Each row's slate, or that column. The rows of a slate are one round.
         confidence: The chance that everything in the certificate is true.
         score_range: The lowest and highest possible reward.
         lower_is_better: Whether the rewards are costs.
@@ -97,54 +119,83 @@ def certify_policies(
         mixture: Bound the best random draw among the policies.
         prior: Weights over the policies, fixed beforehand.
         two_sided: Bound the values from above too.
+        reward, action: In a whole log, the columns of rewards and of logged actions.
+        column: The targets' columns. Their values show whether they are probabilities or actions.
+        target, target_action: Targets' columns of probabilities, and of actions.
+        uniform: Add the policy that picks one of this many actions at random.
+        ignore: Columns to leave unread.
+        **reading: The fields of `ReadOptions`.
 
     >>> result = certify_policies([1, 0] * 200, [0.5] * 400, {"left": [1, 0] * 200})
     >>> result.estimate, round(result.bound, 2)
     (1.0, 0.83)
     """
-    table, names = log_table(rewards, logged, targets, actions)
-    settings = Settings(
+    settings = PolicySettings(
         confidence=confidence,
         score_range=score_range,
-        lower_is_better=bool(lower_is_better),
+        lower_is_better=None if lower_is_better is None else bool(lower_is_better),
         method=method or "",
         fixed_logger=bool(fixed_logger),
         least_probability=least_probability,
         mixture=bool(mixture),
         two_sided=bool(two_sided),
         prior=plain_weights("prior", prior),
-        target=names,
+        uniform=uniform,
+        reading=ReadOptions.of(reading),
     )
-    return certify_log(table, settings)
+    one_each = {"reward": reward, "action": action}
+    lists = {"column": column, "target": target, "target_action": target_action, "ignore": ignore}
+    if targets is None:
+        one_each |= {"logged": logged, "group": group}
+        if actions is not None or not all(isinstance(n, str | None) for n in one_each.values()):
+            raise InputError("Pass rewards, logged and targets, or a whole log and columns' names.")
+        names = {option: as_names(given) for option, given in (lists | {"id": id}).items()}
+        return certify_log(rewards, structs.replace(settings, **one_each, **names))
+    for option, given in (one_each | lists).items():
+        if given is not None:
+            raise InputError(f"{option} names a column of a whole log; it cannot go with targets.")
+    table, columns = array_log(rewards, logged, targets, actions, id, group)
+    settings = structs.replace(settings, target=columns.chances, group=columns.group)
+    return _certified(PolicyLog(table, settings.checked(), columns))
 
 
-def certify_log(source: Any, settings: Settings) -> PolicyCertificate:
+def certify_log(source: Any, settings: PolicySettings) -> PolicyCertificate:
     """`certify_policies` on a file or a frame whose columns `settings` names."""
-    settings = _checked(settings)
-    log = Log(open_table(source, "log", settings.reading), settings)
-    rounds, names, scale = WeightedRounds(log), log.names, log.scale
-    prior = prior_weights("prior", settings.prior, names)
-    question = BoundTerms(
-        prior, failure_probability(settings.confidence) / (2 + settings.two_sided), anytime=True
-    )
+    return _certified(PolicyLog(open_table(source, "log", settings.reading), settings.checked()))
 
-    rounds.check_weights()
-    means, value = rounds.bounds(lambda w, r: w * r, replace(question, mixture=settings.mixture))
-    lifts, lift = rounds.bounds(lambda w, r: w * r + (1 - r), question)
+
+def _certified(log: PolicyLog) -> PolicyCertificate:
+    settings, names, scale = log.settings, log.names, log.settings.scale
+    rounds, prior = weighting.WeightedRounds(log), prior_weights("prior", settings.prior, names)
+    if not settings.read_as_version_1:
+        check_weights(rounds)
+    budget = Budget.of(settings.confidence)
+    claims = ["values", "leads", "optimistic ends"] if settings.two_sided else ["values", "leads"]
+    asked = {
+        claim: BoundTerms(prior, share.spend(), anytime=True)
+        for claim, share in budget.split(*claims).items()
+    }
+    means, value = rounds.bounds(
+        weighting.values, replace(asked["values"], mixture=settings.mixture)
+    )
+    lifts, lift = rounds.bounds(weighting.leads, asked["leads"])
     mirrored = None
     if settings.two_sided:  # Lowering an end is safe, and keeps the two in order.
-        far = np.minimum(rounds.bounds(lambda w, r: w * (1 - r), question)[1].each, 1)
-        mirrored = np.minimum(far, 1 - np.minimum(value.each, 1))
-        value = replace(value, each=np.minimum(value.each, 1 - far))
+        far = rounds.bounds(weighting.mirrored_values, asked["optimistic ends"])[1].each.clip(0, 1)
+        mirrored = np.minimum(far, mirror(np.minimum(value.each, 1)))
+        value = replace(value, each=np.minimum(value.each, mirror(far)))
     standing = Standing.of("", rounds.n, names, scale, prior, means, value, mirrored)
     winner, candidates = standing.winner, standing.candidates
+    check_best(log, candidates[0].name)
     leads = ranked(names, scale.of_leads, lifts / 2, lift.each / 2, None)
     if value.weights is None:
         lead = next(lead for lead in leads if lead.name == winner.name)
     else:
-        lead = mixed(
-            scale.of_leads, value.weights, lifts / 2, averaged(value.weights, lift.each) / 2, None
-        )
+        bound = averaged(value.weights, lift.each) / 2
+        lead = mixed(scale.of_leads, value.weights, lifts / 2, bound, None)
+    mean_weight = dict(zip(names, (rounds.total_weight / rounds.n).tolist(), strict=True))
+    logged_value = rounds.fold(lambda part: part.rewards.sum(axis=0)) / rounds.n
+    assumptions = (_ALWAYS, _ASSUMPTIONS[settings.method])
     return PolicyCertificate(
         subject="mixture" if settings.mixture else "policy",
         method=settings.method,
@@ -161,41 +212,13 @@ def certify_log(source: Any, settings: Settings) -> PolicyCertificate:
         candidates=candidates,
         lead=lead,
         leads=leads,
-        logged_value=float(scale.from_unit(rounds.fold(lambda _, r: r.sum(axis=0)) / rounds.n)[0]),
+        logged_value=scale.from_unit(logged_value).item(),
         effective_sample_size=dict(zip(names, rounds.effective_sizes().tolist(), strict=True)),
-        assumptions=(
-            "Assumes that the logged probabilities are the true ones, that the logger could take "
-            "every action that a target takes, and that the targets were not fitted to this log.",
-            _ASSUMPTIONS[settings.method],
-        ),
+        mean_weight={} if settings.read_as_version_1 else mean_weight,
+        assumptions=(*assumptions, _SLATES) if log.is_grouped else assumptions,
         notes=rounds.notes(),
-        digest=spell_digest(rounds.digest),
+        digest=spell_digest(log.digest),
+        shares=budget.shares,
+        read=log.account(),
         settings=settings,
-    )
-
-
-def _checked(settings: Settings) -> Settings:
-    """The settings, checked and with the method filled in."""
-    failure_probability(settings.confidence)
-    scale, least = Scale.of(settings.score_range), settings.least_probability
-    if least is not None:
-        least = number("least_probability", least, 1e-100, 1)
-    if settings.uniform is not None:
-        whole_number("uniform", settings.uniform, 1)
-    implied = "exact-tail" if settings.fixed_logger and not settings.mixture else "betting"
-    method = one_of(
-        "method",
-        settings.method or (implied if least is None else "pac-bayes-bernstein"),
-        _ASSUMPTIONS,
-    )
-    if method == "exact-tail" and implied != method:
-        raise InputError("The exact tail needs --fixed-logger, and cannot bound a mixture.")
-    if method == "pac-bayes-bernstein" and least is None:
-        raise InputError("pac-bayes-bernstein needs --least-probability.")
-    return structs.replace(
-        settings,
-        method=method,
-        confidence=float(settings.confidence),
-        score_range=(scale.low, scale.high),
-        least_probability=least,
     )

@@ -5,27 +5,61 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from bayesbounds.certificate import Candidate
+from bayesbounds.certificate import Account, Candidate, Gate
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.display import Displayed
-from bayesbounds.sequential.streams import Settings
+from bayesbounds.sequential.settings import MonitorSettings
+from bayesbounds.sequential.split_test import FailedSplit
 from bayesbounds.storage import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+class Arm(msgspec.Struct, frozen=True, kw_only=True):
+    """What was observed in one arm of a randomised test, on one metric. None of it is a bound.
+
+    Attributes:
+        n: The arm's rows.
+        mean: Their mean, if there are any.
+        relative_lead: Its lead over the baseline, as a share of the baseline's mean if that is
+            positive.
+    """
+
+    name: str
+    metric: str
+    n: int
+    mean: float | None
+    relative_lead: float | None
+
+
+class Settled(msgspec.Struct, frozen=True, kw_only=True):
+    """The row after which a gate with these levels was first "met" or "refuted"."""
+
+    row: int
+    decision: str
+    at_least: float | None
+    at_most: float | None
+
+
 class Snapshot(msgspec.Struct, Displayed, frozen=True, kw_only=True):
     """The intervals after n rows. They hold together, and at all times at once.
 
     Attributes:
-        best: The candidate with the best observed mean.
-        estimate: Its observed mean or lead; or the mixture's.
-        lower, upper: The interval for the best true value among the candidates; or the mixture's.
+        best: The candidate with the best observed mean. With several metrics, the arm whose
+            weakest lead is best, and the metric on which its guarantee is lowest.
+        estimate, lower, upper: Its observed mean or lead, and its interval; or the mixture's.
         weights: The mixture's weights, if one was asked for.
         candidates: Every candidate, best first.
+        arms: In a randomised test, each arm's count and mean.
+        failed_split: Where the arms' counts contradicted their probabilities, if they did. Every
+            interval is then the whole range.
+        gate: What a gate judged, and whether it is met. `at_least` and `at_most` are its levels.
         decision: With a gate: "met", "refuted" or "undecided".
-        finished_file: Whether the rows were shuffled, so that the claim covers this file alone.
+        first_settled: With a gate and rows in time order, the first row that settled it, if any.
+        shares: Each kind of claim's share of δ = 1 − confidence.
+        read: How the latest table was read.
+        skipped: How many rows of the latest input had been counted before.
         notes: What was done to the input.
     """
 
@@ -37,11 +71,17 @@ class Snapshot(msgspec.Struct, Displayed, frozen=True, kw_only=True):
     upper: float
     weights: dict[str, float] | None
     candidates: tuple[Candidate, ...]
-    settings: Settings
+    settings: MonitorSettings
+    shares: dict[str, float]
+    arms: tuple[Arm, ...] = ()
+    failed_split: FailedSplit | None = None
     at_least: float | None = None
     at_most: float | None = None
+    gate: Gate | None = None
     decision: str | None = None
-    finished_file: bool = False
+    first_settled: Settled | None = None
+    read: Account | None = None
+    skipped: int = 0
     notes: tuple[str, ...] = ()
 
     reported_in = "monitoring"

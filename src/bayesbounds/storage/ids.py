@@ -1,6 +1,6 @@
 """Every id that a state has counted, in eight bytes each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from bayesbounds.core.arrays import Flags
 from bayesbounds.core.digest import Hashes, mix
 
 _MARK = np.uint64(15)
-_SMALL_RUN = 2**20
+_SMALL_RUN, _PART = 2**20, 3 * 2**13
 
 
 def id_words(ids: Hashes, contents: Hashes) -> Hashes:
@@ -20,6 +20,13 @@ def id_words(ids: Hashes, contents: Hashes) -> Hashes:
 def repeats(words: Hashes) -> Flags:
     """Which of these sorted words have the id of the word before them."""
     return np.append(False, (words[1:] ^ words[:-1]) <= _MARK)[: len(words)]
+
+
+def first_repeat(words: Hashes, among: Flags, before: IdSet) -> int | None:
+    """The first of the rows `among` whose id is in an earlier row, or in `before`."""
+    order = np.argsort(words | _MARK, kind="stable")
+    rows = order[(repeats(words[order]) | before.find(words[order])[0]) & among[order]]
+    return int(rows.min()) if rows.size else None
 
 
 @dataclass(frozen=True)
@@ -37,9 +44,6 @@ class IdSet:
 
     def __len__(self) -> int:
         return sum(map(len, self.runs))
-
-    def __deepcopy__(self, memo: object) -> IdSet:
-        return self
 
     def adding(self, words: Hashes) -> IdSet:
         """With these sorted words too.
@@ -67,3 +71,12 @@ class IdSet:
                 known[hits] = True
                 same[hits] |= run.take(run.searchsorted(words[hits]), mode="clip") == words[hits]
         return known, same
+
+    def overlaps(self, other: IdSet) -> bool:
+        return any(self.find(part)[0].any() for part in other.parts())
+
+    def parts(self) -> Iterator[Hashes]:
+        """The runs, in pieces small enough to copy."""
+        for run in self.runs:
+            for start in range(0, len(run), _PART):
+                yield run[start : start + _PART]

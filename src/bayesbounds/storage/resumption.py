@@ -18,7 +18,7 @@ from bayesbounds.wording import counted
 
 ALL_NEW = Reading("all its rows are new", {"new_rows": True})
 
-_OPENING = 32
+OPENING_ROWS = 32
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _MODULUS = 2**53  # JSON readers keep integers below this exact.
 
@@ -35,7 +35,7 @@ class Trace(msgspec.Struct, frozen=True):
     def extended(self, hashes: Hashes) -> Trace:
         places = np.arange(self.rows, self.rows + len(hashes), dtype=np.uint64)
         terms = mix(hashes + places * _STRIDE)
-        opening = self.opening + int(terms[: max(0, _OPENING - self.rows)].sum())
+        opening = self.opening + int(terms[: max(0, OPENING_ROWS - self.rows)].sum())
         digest = self.digest + int(terms.sum())
         return Trace(self.rows + len(hashes), digest % _MODULUS, opening % _MODULUS)
 
@@ -46,7 +46,10 @@ class Trace(msgspec.Struct, frozen=True):
 
     def may_follow(self, read: Trace) -> bool:
         """Whether more rows could still turn the rows `read` into this sequence."""
-        return read.rows < self.rows and (read.rows < _OPENING or read.opening == self.opening)
+        return read.rows < self.rows and (read.rows < OPENING_ROWS or read.opening == self.opening)
+
+    def starts_like(self, hashes: Hashes) -> bool:
+        return Trace().extended(hashes[: min(self.rows, OPENING_ROWS)]).opening == self.opening
 
     def opens(self, batches: Iterable[Hashes]) -> bool:
         """Whether an input begins with this sequence. It is read only until that is known."""
@@ -100,6 +103,11 @@ class Resumption:
         self._is_placed = new_rows or not bookmark.whole.rows
         self._goes_on = False
 
+    @property
+    def is_placed(self) -> bool:
+        """Whether it is known by now where the input's new rows begin."""
+        return self._is_placed or self._goes_on
+
     def seen(self, hashes: Hashes, times: Floats | None = None) -> int:
         """How many of this batch's first rows were counted before. A doubt is refused."""
         if self._is_placed or not len(hashes):
@@ -116,10 +124,8 @@ class Resumption:
         count = start.whole.ends_in(before, hashes)
         if count is None and not start.whole.may_follow(read):
             count = start.latest.ends_in(before, hashes)
-            if (
-                count is not None
-                and Trace().extended(hashes[count:]).opening == start.whole.opening
-            ):
+            is_telling = start.whole.rows - start.latest.rows >= OPENING_ROWS
+            if count is not None and is_telling and start.whole.starts_like(hashes[count:]):
                 raise self._doubt()  # The earlier inputs follow the latest.
         if count is None and self._windows and times is not None and not before.rows:
             count = self._window_end(hashes, times)
@@ -132,8 +138,7 @@ class Resumption:
 
     def finish(self) -> None:
         """The input has ended: refuse it if it stopped among the counted rows."""
-        is_sure = self._is_placed or self._goes_on
-        if not is_sure and self._searched not in (Trace(), self._start.latest):
+        if not self.is_placed and self._searched not in (Trace(), self._start.latest):
             raise self._doubt()
 
     def record(self, hashes: Hashes, new: Flags | slice, times: Floats | None = None) -> None:

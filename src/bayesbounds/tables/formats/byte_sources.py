@@ -3,7 +3,6 @@
 import atexit
 import codecs
 import gzip
-import shutil
 import sys
 import tempfile
 import zlib
@@ -14,12 +13,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from bayesbounds.errors import InputError
+from bayesbounds.errors import InputError, MachineError
 from bayesbounds.tables import limits
 from bayesbounds.wording import quoted
 
 HEAD_BYTES = 2**16
 STANDARD_INPUT = "standard input"
+_PIPE_BYTES = 2**20
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -37,9 +37,10 @@ class ByteSource:
         with _reading(name):
             if source != "-" and Path(source).is_file():
                 return cls(name, Path(source).resolve())
-            stream = sys.stdin.buffer if source == "-" else Path(source).open("rb")  # noqa: SIM115
-            pipe = LiveSource(name, Path(source), stream)
-            return pipe if live and not stream.seekable() else pipe.finished()
+            stream = sys.stdin.buffer if source == "-" else Path(source).open("rb", 0)  # noqa: SIM115
+        # Unbuffered, because Python cannot exit while a thread waits on a buffered stream.
+        pipe = LiveSource(name, Path(source), getattr(stream, "raw", stream))
+        return pipe if live and not stream.seekable() else pipe.finished()
 
     def chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
         """The unpacked bytes, each chunk with the share of the file that it covers."""
@@ -69,19 +70,25 @@ class LiveSource(ByteSource):
     _start: list[bytes] = field(default_factory=list)
 
     def chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
-        arriving = iter(lambda: self.stream.read1(size), b"")
-        for index, chunk in enumerate(chain(list(self._start), arriving)):
+        for index, chunk in enumerate(chain(list(self._start), self._arriving(size))):
             if index >= len(self._start) and not self.started:
                 self._start.append(chunk)
             yield chunk, 0.0
 
     def finished(self) -> ByteSource:
         """Wait for the pipe to close, and keep what it held in a temporary file."""
-        with tempfile.NamedTemporaryFile(prefix="bayesbounds-", delete=False) as copy:
-            atexit.register(Path(copy.name).unlink, missing_ok=True)
-            copy.writelines(self._start)
-            shutil.copyfileobj(self.stream, copy)
+        try:
+            with tempfile.NamedTemporaryFile(prefix="bayesbounds-", delete=False) as copy:
+                atexit.register(Path(copy.name).unlink, missing_ok=True)
+                copy.writelines(chain(self._start, self._arriving(_PIPE_BYTES)))
+        except OSError as error:
+            problem = error.strerror or error
+            raise MachineError(f"Cannot keep a temporary copy of {self.name}: {problem}.") from None
         return ByteSource(self.name, Path(copy.name))
+
+    def _arriving(self, size: int) -> Iterator[bytes]:
+        with _reading(self.name):
+            yield from iter(lambda: self.stream.read(min(size, _PIPE_BYTES)), b"")
 
 
 @dataclass

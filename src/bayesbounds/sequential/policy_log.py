@@ -1,0 +1,178 @@
+"""A log of decisions: rewards, the logger's probabilities, and what each target would have done."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from bayesbounds.certificate import Account
+from bayesbounds.core.arrays import Floats
+from bayesbounds.core.digest import Hashes, column_keys, digest_rows, mix
+from bayesbounds.errors import AmbiguousError, InputError, Reading
+from bayesbounds.sequential.rounds import Rounds, grouped
+from bayesbounds.sequential.settings import PolicySettings
+from bayesbounds.storage.ids import IdSet, first_repeat, repeats
+from bayesbounds.tables.columns.decisions import DecisionColumns, action_name, decision_columns
+from bayesbounds.tables.columns.evidence import Evidence
+from bayesbounds.tables.formats.header import column_names
+from bayesbounds.tables.table import Batch, Request, Table
+from bayesbounds.wording import applicable, counted, quoted
+
+UNIFORM = "uniform"
+_LEAST_LOGGED = 1e-100
+
+
+@dataclass(frozen=True)
+class _Part:
+    batch: Batch
+    rounds: Rounds
+    targets: Floats
+    digest: int
+
+
+class PolicyLog:
+    """A table read as rounds. `first_pass` checks it, and sets `rows` and `digest`.
+
+    Attributes:
+        names: The targets: those with probabilities, those with actions, and then the uniform one.
+    """
+
+    def __init__(
+        self, table: Table, settings: PolicySettings, columns: DecisionColumns | None = None
+    ) -> None:
+        self.table, self.settings = table, settings
+        self.columns = columns = columns or decision_columns(table, structs.asdict(settings))
+        uniform = [UNIFORM] if settings.uniform else []
+        self.names = column_names(table.name, [*columns.chances, *columns.choices, *uniform])
+        self.is_grouped = columns.group is not None
+        self.rows = self.digest = self._totals = 0
+        self._actions: set[str] = set()
+        self._ids = self._pairs = IdSet()
+        self._spans = np.array([[np.inf], [-np.inf]]).repeat(len(self.names), axis=1)
+        actions = (columns.action, *columns.choices) if columns.choices or uniform else ()
+        self._text = tuple(filter(None, actions))
+        numbers = (columns.reward, columns.logged, *columns.chances)
+        percent = 1 if settings.read_as_version_1 else settings.scale.percent_of
+        self._request = Request(numbers, self._text, percent_of={columns.reward: percent})
+
+    def first_pass(self) -> Iterator[Rounds]:
+        columns, evidence = self.columns, Evidence()
+        request = replace(self._request, text=tuple(dict.fromkeys((*self._text, *columns.keys))))
+        rounds, groups = [], []
+        for part in self.table.map(request, self._part):
+            batch = part.batch
+            self.rows, self._totals = self.rows + len(batch), self._totals + batch.totals
+            self.digest += part.digest
+            self._spans[0] = np.minimum(self._spans[0], part.targets.min(axis=0, initial=np.inf))
+            self._spans[1] = np.maximum(self._spans[1], part.targets.max(axis=0, initial=-np.inf))
+            evidence += columns.evidence(batch, part.rounds.rewards, part.rounds.weights)
+            if self.is_grouped:
+                groups.append(batch.hashes([columns.group]))
+                rounds.append(part.rounds)
+            if columns.ids:
+                self._check_ids(batch, groups[-1] if groups else None)
+            if not self.is_grouped:
+                yield part.rounds
+        columns.check_rounds(evidence)
+        if self.is_grouped and self.rows:
+            yield grouped(rounds, np.concatenate(groups))
+
+    def again(self) -> Iterator[Rounds]:
+        return self.table.map(self._request, lambda batch: self._part(batch).rounds)
+
+    def constant(self, name: str) -> float | None:
+        """The probability that this target gave in every row, if it was always the same."""
+        least, most = self._spans[:, self.names.index(name)]
+        return float(least) if least == most else None
+
+    def account(self) -> Account | None:
+        roles = self.columns.account()
+        return Account(roles=roles, rows=self.rows) if roles else None
+
+    def notes(self) -> tuple[str, ...]:
+        said = {f"{counted(self._totals, 'totals row')} left out.": self._totals}
+        return (*self.table.notes, *applicable(said))
+
+    def _part(self, batch: Batch) -> _Part:
+        rewards, logged, chances = np.split(batch.numbers, [1, 2], axis=1)
+        self._check_numbers(batch, rewards, logged, chances)
+        targets = np.hstack([chances, *self._agreements(batch)])
+        cells, names = [rewards, logged, targets], ["", " ", *self.names]
+        if self.is_grouped:
+            cells.append((batch.hashes([self.columns.group]) >> np.uint64(11))[:, None] * 1.0)
+            names.append("  ")
+        digest = digest_rows(np.hstack(cells), column_keys(names))
+        rounds = Rounds.of(np.array(self.settings.scale.to_unit(rewards)), targets / logged)
+        return _Part(batch, rounds, targets, digest)
+
+    def _check_numbers(
+        self, batch: Batch, rewards: Floats, logged: Floats, chances: Floats
+    ) -> None:
+        (low, high), least = self.settings.score_range, self.settings.least_probability
+        batch.refuse(
+            ~((rewards >= low) & (rewards <= high)),
+            f"is not a reward from {low:g} to {high:g}. Correct it, or pass --score-range LOW "
+            "HIGH.",
+            [self.columns.reward],
+        )
+        batch.refuse(
+            ~((logged >= _LEAST_LOGGED) & (logged <= 1)),
+            "is not a logged probability above 0 and at most 1.",
+            [self.columns.logged],
+        )
+        batch.refuse(
+            logged < (least or 0) * (1 - 1e-12),
+            f"is below --least-probability {least}.",
+            [self.columns.logged],
+        )
+        batch.refuse(
+            ~((chances >= 0) & (chances <= 1)),
+            "is not a probability from 0 to 1. If the column holds actions, name it with "
+            "--target-action; if it is no target, --ignore it.",
+            self.columns.chances,
+        )
+
+    def _agreements(self, batch: Batch) -> Iterator[Floats]:
+        """The probability of the logged action under each target that has no column of them."""
+        action, uniform = self.columns.action, self.settings.uniform
+        if action in self._text:
+            taken = actions_in(batch, str(action))
+            for name in self.columns.choices:
+                yield np.asarray(actions_in(batch, name) == taken, float)[:, None]
+            if uniform:
+                self._actions.update(taken.tolist())
+                if len(self._actions) > uniform:
+                    raise InputError(
+                        f"--uniform {uniform} is fewer than the actions in {quoted(action)}."
+                    )
+        if uniform:
+            yield np.full((len(batch), 1), 1 / uniform)
+
+    def _check_ids(self, batch: Batch, groups: Hashes | None) -> None:
+        """An id may repeat only within one group, where its rows are averaged."""
+        ids, column = batch.hashes(self.columns.ids), self.columns.ids[-1]
+        is_first = np.ones(len(ids), bool)
+        if groups is not None:
+            pairs, rows = np.unique(mix(ids) + groups, return_index=True)
+            is_first[:] = False
+            is_first[rows[~self._pairs.find(pairs)[1]]] = True
+            self._pairs = self._pairs.adding(pairs)
+        ordered = np.sort(ids[is_first])
+        if (repeats(ordered) | self._ids.find(ordered)[0]).any():
+            row = first_repeat(ids, is_first, self._ids) or 0
+            raise AmbiguousError(
+                f"{batch.place(row, column)} repeats an earlier id, and a repeat is not new "
+                "evidence. If the log was pasted twice, delete the copy.",
+                Reading("the rows of one id are one round", {"group": column, "id": None}),
+                *self.columns.if_not_ids(),
+            )
+        self._ids = self._ids.adding(ordered)
+
+
+def actions_in(batch: Batch, column: str) -> Any:
+    from bayesbounds.tables.arrow import categories
+
+    names, rows = categories(batch.filled(column))
+    return np.array([*map(action_name, names)], dtype=object)[rows]

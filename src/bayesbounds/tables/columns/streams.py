@@ -1,0 +1,137 @@
+"""The roles in a monitor's table: a column for each candidate or, with arms, for each metric."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from bayesbounds.core.arrays import Ints
+from bayesbounds.core.scale import Scale
+from bayesbounds.errors import AmbiguousError, Reading
+from bayesbounds.tables import names
+from bayesbounds.tables.columns import hints
+from bayesbounds.tables.columns.doubts import check_evidence
+from bayesbounds.tables.columns.evidence import MOST_WATCHED, Evidence, Witness
+from bayesbounds.tables.columns.ids import ATTEMPT, ID
+from bayesbounds.tables.columns.resolver import Columns, Role, Said
+from bayesbounds.tables.columns.scores import CANDIDATES, MODEL, score_columns, scores_of
+from bayesbounds.tables.table import Batch, Table
+from bayesbounds.wording import quoted
+
+ONE_ROW_EACH = (
+    "A unit that returns is not new evidence. Make one row for each, with its first result or its "
+    "result over a window of fixed length; in pandas, table.groupby(UNIT, sort=False).first()."
+)
+
+ARM = Role("arm", "arm", is_exclusive=True)
+TIME = Role("time")
+_OPTIONS = ("column", "id", "arm", "ignore", "baseline", "prior")
+_IS_BASELINE = "(arm)"
+
+
+@dataclass(frozen=True)
+class StreamColumns:
+    """A monitor's columns. Plain values have `scores` alone, and no `resolved` table."""
+
+    scores: tuple[str, ...]
+    ids: tuple[str, ...] = ()
+    arm: str | None = None
+    model: str | None = None
+    time: str | None = None
+    resolved: Columns | None = None
+
+    @cached_property
+    def witness(self) -> Witness | None:
+        if self.resolved is None:
+            return None
+        return Witness(self.resolved, (*self.scores, _IS_BASELINE), allows_drift=True)
+
+    @property
+    def text(self) -> tuple[str, ...]:
+        """The columns that each batch must hold as text."""
+        watched = () if self.witness is None else self.witness.grouping
+        return tuple(filter(None, (*self.ids, self.arm, self.model, *watched)))
+
+    def evidence(self, batch: Batch, arms: Ints | None) -> Evidence:
+        """A unit that returns keeps its arm, so the arm is evidence as a score is."""
+        if self.witness is None:
+            return Evidence()
+        if arms is not None and self.witness.grouping:
+            numbers = np.column_stack([batch.numbers, arms == 0])
+            batch = replace(batch, columns=self.witness.scores, numbers=numbers)
+        return self.witness.gather(batch)
+
+    def check_candidates(self, evidence: Evidence, scale: Scale) -> None:
+        if self.witness is not None:
+            check_evidence([self.witness], replace(evidence, groups={}), scale)
+
+    def check_units(self, evidence: Evidence, scale: Scale) -> None:
+        if self.witness is None:
+            return
+        try:
+            check_evidence([self.witness], replace(evidence, extents={}), scale)
+        except AmbiguousError as error:
+            readings = (reading for reading in error.readings if "id" not in reading.options)
+            raise AmbiguousError(f"{error.evidence} {ONE_ROW_EACH}", *readings) from None
+
+    def if_not_ids(self) -> tuple[Reading, ...]:
+        if self.resolved is None or not self.ids:
+            return ()
+        return (without_ids(self.resolved, "every row is a different unit"),)
+
+    def one_model(self, batch: Batch, before: str | None) -> str | None:
+        """The model that all rows so far name. Two models' rows must not be pooled."""
+        if self.resolved is None or self.model is None or not len(batch):
+            return before
+        from bayesbounds.tables.arrow import categories
+
+        found, rows = categories(batch.text[self.model])
+        first = found[0] if before is None else before
+        for code, other in enumerate(found):
+            if other != first:
+                place = batch.place(int(np.argmax(rows == code)), self.model)
+                raise AmbiguousError(
+                    f"{place} names a second model: {quoted(other)} after {quoted(first)}. Monitor "
+                    "each model's rows apart, or give each a column. If they are arms drawn at "
+                    "random, use --arm and --arms.",
+                    self.resolved.adding("you want the mean over all rows", "ignore", self.model),
+                )
+        return first
+
+    def account(self) -> dict[str, tuple[str, ...]]:
+        roles = {} if self.resolved is None else self.resolved.account()
+        if self.arm is not None and CANDIDATES.name in roles:
+            return {"metrics" if role == CANDIDATES.name else role: c for role, c in roles.items()}
+        return roles
+
+
+def stream_columns(table: Table, options: Said, metric: str | None) -> StreamColumns:
+    """Resolve a monitor's table. `options` has its settings by keyword."""
+    said = {option: options[option] for option in _OPTIONS}
+    said |= {"metric": metric, "is_stream": True, "one_candidate": options["arms"] is not None}
+    columns = score_columns(table, said, [ARM])
+    columns.by_role.pop(ATTEMPT.name, None)  # Repeats are refused, so nothing numbers them.
+    if not columns[MODEL]:
+        named = columns.named(names.MODEL_NAMES)
+        columns.by_role[MODEL.name] = tuple(c for c in named if not table.holds_numbers(c))[:1]
+    times = (*columns.named(names.TIME_NAMES), *filter(hints.is_time, columns.free))
+    columns.by_role[TIME.name] = times[:1]
+    arm, model, time = map(columns.one, (ARM, MODEL, TIME))
+    return StreamColumns(scores_of(columns), columns[ID], arm, model, time, columns)
+
+
+def without_ids(columns: Columns, meaning: str) -> Reading:
+    options = columns.adding(meaning, "ignore", *columns[ID]).options
+    return Reading(meaning, {**options, "id": None} if columns.is_stated(ID) else options)
+
+
+def keys_of_version_1(table: Table, columns: StreamColumns) -> list[tuple[str, ...]]:
+    """The text columns that a state of version 1 may have hashed: ids, time, arm and model."""
+    others = [c for c in table.columns if c not in columns.scores and c not in table.opaque]
+    ids = [columns.ids, (), *((column,) for column in others[:MOST_WATCHED])]
+    times, models = table.named(names.TIME_NAMES), table.named(names.MODEL_NAMES)
+    return [
+        tuple(dict.fromkeys(filter(None, (*own, time, columns.arm, model))))
+        for own, time, model in product(ids, [*times, None], [*models, None])
+    ]
