@@ -16,7 +16,7 @@ from bayesbounds.racing.schedule import Cell, Schedule
 from bayesbounds.racing.scoreboard import Scoreboard
 from bayesbounds.racing.settings import RaceSettings
 from bayesbounds.racing.state import Entry, Header
-from bayesbounds.wording import listed, quoted
+from bayesbounds.wording import quoted
 
 _FARTHEST_UNSEEN = 10**7  # No race has this many cells in flight.
 
@@ -122,19 +122,6 @@ class Course:
             claim(h, position)
         self.schedule.resume()
 
-    def check_examples(self, path: object, header: Header) -> None:
-        """Refuse a state that was made for other examples."""
-        if header.n != self.examples.n:
-            raise InputError(
-                f"{path} is a race on {header.n:,} examples, not {self.examples.n:,}. Give the "
-                "same examples, or start a new state."
-            )
-        if header.examples != self.examples.digest:
-            raise InputError(
-                f"{path} is a race on other examples, or on these in another order. Give the same "
-                "examples, or start a new state."
-            )
-
     def columns(self) -> tuple[Any, Any, Any]:
         """Each scored cell's candidate, example and score, as arrays."""
         candidates, positions, _ = self.board.log
@@ -152,13 +139,3 @@ class Course:
             spell_digest(int(hashes.sum())),
             self.is_over if is_over is None else is_over,
         )
-
-
-def in_stored_order(path: object, header: Header, candidates: Candidates) -> Candidates:
-    """The candidates as a state lists them. Other candidates are refused."""
-    if sorted(header.candidates) != sorted(candidates.names):
-        raise InputError(
-            f"{path} is a race of the candidates {listed(header.candidates)}, not "
-            f"{listed(candidates.names)}. Give the same candidates, or start a new state."
-        )
-    return Candidates([candidates.items[candidates.index(name)] for name in header.candidates])

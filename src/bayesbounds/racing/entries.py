@@ -60,7 +60,7 @@ class Examples:
             self.digest = digest
 
     @classmethod
-    def of(cls, given: Any) -> Examples:
+    def of(cls, given: Any, population: bool = False) -> Examples:
         """From a count, a sequence, a frame or a table's path. A table's rows become dicts."""
         if isinstance(given, Examples):
             return given
@@ -69,7 +69,7 @@ class Examples:
         if isinstance(given, str | os.PathLike) or hasattr(type(given), "columns"):
             from bayesbounds.racing.example_files import read_examples
 
-            given = read_examples(given).rows
+            given = read_examples(given, population)
         elif isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
             raise InputError(
                 "examples must be a count, a sequence, a frame or a file's path; got a "

@@ -2,10 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass
 from typing import Any
 
-from bayesbounds.errors import InputError
+import numpy as np
+
+from bayesbounds.errors import AmbiguousError, InputError, Reading
+from bayesbounds.tables.columns.ids import ID
+from bayesbounds.tables.columns.resolver import Said, resolve
 from bayesbounds.tables.formats.byte_sources import ByteSource, TextSource, damaged
 from bayesbounds.tables.formats.columnar import ParquetTable
 from bayesbounds.tables.formats.delimited import DelimitedTable
@@ -15,36 +18,65 @@ from bayesbounds.tables.formats.records import RowsTable
 from bayesbounds.tables.opening import is_path, open_table
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Request, Table
+from bayesbounds.wording import counted, listed
 
 type Row = dict[str, Any]
 
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?(e[-+]\d+)?")
 
 
-@dataclass(frozen=True)
-class ExampleFile:
-    rows: list[Row]
-    table: Table | None = None
+def read_examples(
+    source: Any, population: bool, options: ReadOptions | None = None, said: Said | None = None
+) -> list[Row]:
+    """The rows of a frame, or of a CSV, JSON, JSON Lines, Parquet or Excel file.
 
-
-def read_examples(source: Any, options: ReadOptions | None = None) -> ExampleFile:
-    """The rows of a frame, or of a CSV, JSON, JSON Lines, Parquet or Excel file."""
-    if not is_path(source):
-        import narwhals
-
-        frame = narwhals.from_native(source, pass_through=True)
-        if isinstance(frame, narwhals.LazyFrame):
-            frame = frame.collect()
-        if not isinstance(frame, narwhals.DataFrame):
-            raise InputError(f"Cannot read a {type(source).__name__}: pass its rows as a list.")
-        return ExampleFile(frame.rows(named=True))
+    `said` has the command's --id and --ignore, which matter only for a population.
+    """
     options = options or ReadOptions()
-    file = ByteSource.open(os.fspath(source))  # A pipe is set aside, so it can be read twice.
-    table = open_table(file.path, "examples", options)
-    table.name = file.name
-    if not (rows := _rows(table, file, options)):
-        raise InputError(f"{file.name} has no rows.")
-    return ExampleFile(rows, table)
+    if is_path(source):
+        file = ByteSource.open(os.fspath(source))  # A pipe is set aside, so it can be read twice.
+        table = open_table(file.path, "examples", options)
+        table.name = file.name
+        if not (rows := _rows(table, file, options)):
+            raise InputError(f"{file.name} has no rows.")
+    else:
+        rows = _frame_rows(source)
+    if population and rows:
+        _check_no_repeats(table if is_path(source) else open_table(source, "examples"), said)
+    return rows
+
+
+def _check_no_repeats(table: Table, said: Said | None) -> None:
+    """Rows of one example are not independent draws."""
+    columns = resolve(table, [ID], said or {})
+    if not (ids := columns[ID]):
+        return
+    batch = table.read(Request((), ids))
+    hashes = batch.hashes(ids, excused=True)
+    if not (repeats := len(hashes) - len(np.unique(hashes))):
+        return
+    evidence = (
+        f"In {table.name}, {counted(repeats, 'row')} repeat an earlier value of {listed(ids)}. A "
+        "claim about a population needs independent examples, so keep one row for each."
+    )
+    if said is None:
+        raise InputError(f"{evidence} If they are independent, pass the rows as a list.")
+    raise AmbiguousError(
+        evidence,
+        Reading("the claim is about just these rows", {"population": False}),
+        Reading("the rows are independent", {"id": None, "ignore": [*columns.ignored, *ids]}),
+    )
+
+
+def _frame_rows(source: Any) -> list[Row]:
+    import narwhals
+
+    frame = narwhals.from_native(source, pass_through=True)
+    if isinstance(frame, narwhals.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, narwhals.DataFrame):
+        raise InputError(f"Cannot read a {type(source).__name__}: pass its rows as a list.")
+    return frame.rows(named=True)
 
 
 def _rows(table: Table, file: ByteSource, options: ReadOptions) -> list[Row]:

@@ -9,8 +9,7 @@ import numpy as np
 from bayesbounds.errors import InputError
 from bayesbounds.racing.course import Course
 from bayesbounds.storage import PathLike
-
-RACE_MARK = "chosen_by_race"
+from bayesbounds.tables.names import RACE_MARK
 
 
 def scored_cells(course: Course) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from bayesbounds.claims.levels import Level
 from bayesbounds.core.checks import whole_number
 from bayesbounds.display import Displayed
 from bayesbounds.errors import InputError
-from bayesbounds.racing.course import Course, in_stored_order
+from bayesbounds.racing.course import Course
 from bayesbounds.racing.entries import Candidates, Examples, key_of
 from bayesbounds.racing.exporting import check_replaceable, export, scored_cells
 from bayesbounds.racing.result import RaceCertificate
+from bayesbounds.racing.resuming import check_examples, in_stored_order
 from bayesbounds.racing.schedule import Cell
 from bayesbounds.racing.settings import RaceSettings
 from bayesbounds.racing.state import FORMAT, read_state, write_state
@@ -65,7 +66,7 @@ class Race(Displayed):
         settings = RaceSettings.of(
             confidence, score_range, lower_is_better, tolerance, population, budget, seed
         )
-        self._start(Course(Candidates(candidates), Examples.of(examples), settings))
+        self._start(Course(Candidates(candidates), Examples.of(examples, population), settings))
 
     def _start(self, course: Course) -> None:
         self._course = course
@@ -190,7 +191,7 @@ class Race(Displayed):
             stored.budget if budget is None else budget,
         )
         course = Course(named, known if examples is None else Examples.of(examples), settings)
-        course.check_examples(path, header)
+        check_examples(path, header, course.examples)
         race = cls.__new__(cls)
         race._start(course)
         with restoring(path):

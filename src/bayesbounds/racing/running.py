@@ -1,28 +1,26 @@
 """Run a whole race, calling a function for each cell."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from bayesbounds.claims.levels import Level
 from bayesbounds.core.checks import number, whole_number
 from bayesbounds.errors import InputError
 from bayesbounds.racing import exporting
-from bayesbounds.racing.course import Course, NoScoreError, in_stored_order
+from bayesbounds.racing.course import Course, NoScoreError
 from bayesbounds.racing.entries import Candidates, Examples
 from bayesbounds.racing.progress import showing
 from bayesbounds.racing.result import RaceCertificate
+from bayesbounds.racing.resuming import resumed
 from bayesbounds.racing.schedule import Cell
 from bayesbounds.racing.settings import RaceSettings
-from bayesbounds.racing.state import Journal, appending, read_state, write_state
+from bayesbounds.racing.state import Journal
 from bayesbounds.racing.workers import CellError, Outcome, Pool, Score, Scorer
-from bayesbounds.storage import PathLike, check_same_settings, restoring
-from bayesbounds.storage.locks import locked
+from bayesbounds.storage import PathLike
 
 MOST_WORKERS = 4096
 _LONGEST_TIMEOUT = 1e6
@@ -88,8 +86,8 @@ def race(
         exporting.check_export_path(export)
         if state is not None and Path(state).resolve() == Path(export).resolve():
             raise InputError(f"{export} cannot be both the state and the export.")
-    fresh = Course(Candidates(candidates), Examples.of(examples), settings)
-    with _resumed(state, fresh, seed) as (course, journal), showing(course, progress) as show:
+    fresh = Course(Candidates(candidates), Examples.of(examples, population), settings)
+    with resumed(state, fresh, seed) as (course, journal), showing(course, progress) as show:
         with closing(Pool(Scorer(score, course, retries, timeout), int(workers))) as pool:
             failure = _Run(course, pool, journal, keep_going).finish(show)
         if export is not None:
@@ -145,36 +143,6 @@ class _Run:
             self.course.record(cell, value)
         if interruption is not None:
             raise interruption
-
-
-@contextmanager
-def _resumed(
-    path: PathLike | None, fresh: Course, seed: int | None
-) -> Iterator[tuple[Course, Journal | None]]:
-    """The race that a state holds, or the fresh one in a new state."""
-    if path is None:
-        yield fresh, None
-        return
-    with locked(path):
-        if not Path(path).exists() or not Path(path).stat().st_size:
-            write_state(path, fresh.header(), [])
-        state = read_state(path)
-        stored, wanted = state.header.settings, fresh.settings
-        candidates = in_stored_order(path, state.header, fresh.candidates)
-        fresh.check_examples(path, state.header)
-        if seed is None:
-            wanted = msgspec.structs.replace(wanted, seed=stored.seed)
-        if not state.entries and not state.header.asked:  # A wrong range can still be put right.
-            stored = wanted
-            write_state(path, msgspec.structs.replace(state.header, settings=wanted), [])
-            state = read_state(path)
-        may_change = {"tolerance": wanted.tolerance, "budget": wanted.budget}
-        check_same_settings(path, msgspec.structs.replace(stored, **may_change), wanted)
-        course = Course(candidates, fresh.examples, wanted)
-        with restoring(path):
-            course.restore(state.entries)
-        with appending(path, state.size) as journal:
-            yield course, journal
 
 
 def _with_advice(failure: Exception, state: PathLike | None) -> Exception:

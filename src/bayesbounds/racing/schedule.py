@@ -9,14 +9,15 @@ from bayesbounds.racing.standings import Standings
 
 type Cell = tuple[int, int]  # A candidate and a position.
 
-_FIRST_ROWS = 6
-_LEAST_STEP, _STEP_SHARE = 4, 1 / 16
-_TOP_UP = 0.8
-_FINISH = 1.0
+_FIRST_ROWS = 6  # What every candidate gets before there is a leader.
+_LEAST_STEP, _STEP_SHARE = 4, 1 / 16  # A rival's turn: rows, or a share of those that it has.
+_TOP_UP = 0.8  # The leader's rows over √(Σ t_h²).
+_FINISH = 1.2  # The leader is completed once its rivals have had this many columns' worth.
 _LEAST_PLAN = 8
 _MOST_BLOCKED = 64
-_HOPE, _BET_COST = 0.75, 2.4
-_RERANK = 1.03
+_HOPE = 1.25  # The standard errors by which a rival may be worse than it looks.
+_BET_COST = 2.4  # Betting settles a gap g in about this many times ℓv/g² rows.
+_RERANK = 1.03  # Hard rows are ranked again each time that the cells grow by this factor.
 
 
 class Schedule:

@@ -1,7 +1,6 @@
 """Everything that a race's certificate depends on besides the scores."""
 
 import secrets
-from typing import Any
 
 import msgspec
 
@@ -15,13 +14,21 @@ _SEED_BITS = 53  # Every JSON reader keeps a number of this size whole.
 
 
 class RaceSettings(Settings, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The arguments of a race. `table` has the options that read a replayed table."""
+    """The arguments of a race. Those after `seed` are for a replay, as are the column options.
+
+    Attributes:
+        replayed: How many cells a replay asked for at a time; None for a real race.
+    """
 
     tolerance: float = 0.0
     population: bool = False
     budget: int | None = None
     seed: int = 0
-    table: dict[str, Any] | None = None
+    replayed: int | None = None
+    model: str | None = None
+    repeats: str | None = None
+    skip_unscored: bool = False
+    per_file: bool = False
 
     @classmethod
     def of(
@@ -44,7 +51,7 @@ class RaceSettings(Settings, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         settings = cls(
             confidence=float(confidence),
             score_range=(scale.low, scale.high),
-            lower_is_better=bool(lower_is_better),
+            lower_is_better=None if lower_is_better is None else bool(lower_is_better),
             population=bool(population),
             seed=int(seed),
         )

@@ -27,10 +27,7 @@ def describe(result: Race | RaceCertificate) -> Report:
     if isinstance(result, Race):
         result = result.certificate()
     settings = result.settings
-    gap = result.shortfall or abs(result.estimate - result.bound)
-    words = Wording.fitting(gap if gap > 1e-9 * settings.scale.span else 0, settings.scale)
-    if not gap > 1e-9 * settings.scale.span and not words.style.percent:
-        words = Wording.fitting(settings.scale.span / 100, settings.scale)
+    words = Wording.fitting(result.shortfall or settings.scale.span / 100, settings.scale)
     size = f"{counted(result.n, 'example')} × {counted(len(result.candidates), 'candidate')}"
     direction = "lower" if settings.lower_is_better else "higher"
     return [
