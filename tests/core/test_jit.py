@@ -2,6 +2,7 @@
 
 import math
 
+import cloudpickle
 import mpmath as mp
 import numpy as np
 import pytest
@@ -46,6 +47,12 @@ def test_small_work_is_not_compiled_until_it_adds_up(fresh):
         compiled.append(fresh.is_compiled)
     assert compiled == [False] * 5 + [True] * 3
     assert totals == pytest.approx([8, 8 * math.log(2), 2])
+
+
+def test_a_kernel_can_be_sent_to_another_process(fresh):
+    assert cloudpickle.loads(cloudpickle.dumps(logarithm)) is logarithm
+    cloudpickle.loads(cloudpickle.dumps(fresh))(totals := np.zeros(3), np.ones(2))
+    assert totals.tolist() == [2, 0, 2]
 
 
 def test_large_work_is_compiled_at_once(fresh):

@@ -8,6 +8,7 @@ Set BAYESBOUNDS_COMPILE to "always" to compile at the first call, or to "never".
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -71,8 +72,13 @@ class Kernel:
         self.is_compiled = True
         return self.compiled(*arguments)
 
-    def __reduce__(self) -> str:
-        return self.__qualname__
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if getattr(sys.modules[self.__module__], self.__qualname__, None) is self:
+            return self.__qualname__
+        return Kernel, (self.function, self.work, self.options)
+
+    def __deepcopy__(self, memo: object) -> Kernel:
+        return self
 
     @cached_property
     def compiled(self) -> Any:
