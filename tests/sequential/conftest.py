@@ -35,7 +35,7 @@ def feed(cli, save, state):
 @pytest.fixture
 def piped(cli, monkeypatch):
     """Run `monitor` in this process, on a pipe that `script(send)` writes to and then closes."""
-    monkeypatch.setattr(pipes, "QUIET_SECONDS", 0.1)
+    monkeypatch.setattr(pipes, "QUIET_SECONDS", 0.3)
 
     def call(script, *options):
         source, sink = os.pipe()

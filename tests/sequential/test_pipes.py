@@ -75,6 +75,20 @@ def test_a_pipe_resumes_while_it_is_open(piped, state, saved_rows):
     assert piped(script, "--state", state).json["n"] == 306
 
 
+def test_a_resumed_gate_waits_until_the_counted_rows_have_passed(piped, state, monkeypatch):
+    old = [f"u{i},1\n" for i in range(60)]
+    piped(lambda send: send("id,score\n" + "".join(old)), "--state", state)
+    monkeypatch.setattr("bayesbounds.sequential.pipes.PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr("bayesbounds.sequential.pipes.QUIET_SECONDS", 30)
+
+    def script(send):
+        for row in ["id,score\n", *old, "".join(f"new{i},0\n" for i in range(300))]:
+            send(row)
+            time.sleep(0.005)
+
+    assert piped(script, "--state", state, "--at-least", 0.5).status == 1
+
+
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_loses_nothing_and_leaves_nothing(piped, state, saved_rows, stop):
     options = ["--state", str(state), "--new-rows"]

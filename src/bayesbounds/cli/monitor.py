@@ -79,7 +79,7 @@ def monitor(
     )
     points = BandPoints(is_thinned=True)
     levels = Levels.of(at_least, at_most, settings)
-    run = Run(settings, levels, order, state, new_rows, None if plot is None else points.add)
+    run = Run(settings, levels, order, state, new_rows, None if plot is None else points)
     try:
         with stopped_by_sigterm(), _live_display() as display:
             final, names = run.on(file, display)

@@ -23,7 +23,7 @@ _RECIPROCALS = 1 / RATES
 _LARGEST_VALUE = 1e30  # Lowering a value is safe, and keeps products of eight finite.
 _ROWS_PER_LOG = 8
 _NEWTON_STEPS = 30
-_ROOT_MICROSECONDS = 400  # Uncompiled.
+_ROOT_MICROSECONDS = 250  # Uncompiled.
 
 
 def anytime_weights() -> Floats:
@@ -89,7 +89,7 @@ def advance(
             bounds[row, -1] = _root(wealth, n + row + 1, stake, 0, mixed, work)
 
 
-@kernel(work=lambda wealth, columns: 0.4 * GRID * (columns.size + _ROWS_PER_LOG * len(wealth)))
+@kernel(work=lambda wealth, columns: 0.3 * GRID * (columns.size + _ROWS_PER_LOG * len(wealth)))
 def _add_rows(wealth: Floats, columns: Floats) -> None:
     for h in range(len(wealth)):
         for start in range(0, columns.shape[1], _ROWS_PER_LOG):

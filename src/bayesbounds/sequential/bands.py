@@ -7,7 +7,7 @@ import numpy as np
 from bayesbounds.sequential.sequence import Intervals
 from bayesbounds.sequential.snapshot import Band, Snapshot
 
-_POINTS_PER_E_FOLD = 200
+_POINTS_PER_E_FOLD, _FEWEST_POINTS = 100, 60
 
 
 @dataclass
@@ -22,6 +22,10 @@ class BandPoints:
             steps = np.floor(_POINTS_PER_E_FOLD * np.log(traced.n))
             traced = traced[np.flatnonzero(np.diff(steps, append=np.inf))]
         self._parts.append(traced)
+
+    def step(self, n: int, rows: int) -> int:
+        """For a plot, how many rows to add before the next point, after n and in this batch."""
+        return max(n // _POINTS_PER_E_FOLD, min(rows // _FEWEST_POINTS, _POINTS_PER_E_FOLD), 1)
 
     def band(self, names: tuple[str, ...], final: Snapshot) -> Band:
         """`names` are those of the quantities, in the order of their columns."""

@@ -1,16 +1,17 @@
 """One input going into a monitor: its new rows are counted, and the others skipped."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import tee
 
 from msgspec import structs
 
 from bayesbounds.certificate import Account
+from bayesbounds.sequential.bands import BandPoints
 from bayesbounds.sequential.bets import Rows
 from bayesbounds.sequential.counted import Intake
 from bayesbounds.sequential.gate import Levels
-from bayesbounds.sequential.sequence import ConfidenceSequence, Intervals
+from bayesbounds.sequential.sequence import ConfidenceSequence
 from bayesbounds.sequential.snapshot import Settled, Snapshot
 from bayesbounds.sequential.state import Progress
 from bayesbounds.sequential.table_rows import Prepared, TableRows
@@ -24,11 +25,11 @@ class Tracing:
     """What needs the intervals after each row.
 
     Attributes:
-        keep: Called with them, some rows at a time.
+        points: Where to keep them.
         levels: A gate whose first settling row is wanted.
     """
 
-    keep: Callable[[Intervals], None] | None = None
+    points: BandPoints | None = None
     levels: Levels | None = None
 
     def add(
@@ -38,14 +39,21 @@ class Tracing:
         if self.levels is not None and not self.levels.are_those_of(settled):
             settled = None
         start, size = 0, max(16, _TRACED_CELLS // len(sequence.wealth))
-        while start < len(rows) and (self.keep or (self.levels and settled is None)):
+        points = self.points
+        needs_all = points is not None and not points.is_thinned
+        while start < len(rows) and (needs_all or (self.levels and settled is None)):
             traced = sequence.add_traced(rows[start : start + size])
             start += size
-            if self.keep is not None:
-                self.keep(traced)
+            if points is not None:
+                points.add(traced)
             if self.levels is not None and settled is None:
                 settled = self.levels.first_settled(sequence, traced)
-        sequence.add(rows[start:])
+        while start < len(rows):
+            size = len(rows) if points is None else points.step(sequence.n, len(rows))
+            sequence.add(rows[start : start + size])
+            start += size
+            if points is not None:
+                points.add(sequence.now())
         return settled
 
 
@@ -76,6 +84,10 @@ class Feeding:
         """Whether some rows have been read, and the place of the new ones is known."""
         return self.rows.read > 0 and self._intake.is_placed
 
+    @property
+    def skipped(self) -> int:
+        return self._intake.skipped
+
     def batches(self) -> Iterator[Prepared]:
         """The input's batches, for `add`."""
         batches, inputs = self.rows.batches(), self.progress.counted.inputs
@@ -102,7 +114,7 @@ class Feeding:
         self.mark(is_cut_short=False)
 
     def described(self) -> Described:
-        notes, skipped = self.rows.notes(), self._intake.skipped
+        notes, skipped = self.rows.notes(), self.skipped
         if skipped:
             notes += (f"{counted(skipped, 'row')} skipped: the state had counted them.",)
         return Described(self.rows.account(), skipped, notes)

@@ -123,7 +123,7 @@ class Monitor(Displayed):
     def trace(self, x: Any, arm: Any = None, *, id: Any = None, new_rows: bool = False) -> Band:
         """As `update`, but return the interval after each new row."""
         points = BandPoints()
-        self._apply(Update(x, arm, id, new_rows), Tracing(points.add))
+        self._apply(Update(x, arm, id, new_rows), Tracing(points))
         return points.band(self.names, self.snapshot())
 
     @property
@@ -256,7 +256,7 @@ def monitor(
     """
     watch, points = Monitor(**options), BandPoints()
     levels = Levels.of(at_least, at_most, watch.settings)
-    run = Run(watch.settings, levels, order, state, new_rows, points.add)
+    run = Run(watch.settings, levels, order, state, new_rows, points)
     with run.resumed() as saved:
         if saved is not None:
             watch._adopt(saved)

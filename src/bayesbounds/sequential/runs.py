@@ -11,10 +11,10 @@ from msgspec import structs
 
 from bayesbounds.core.checks import one_of
 from bayesbounds.errors import InputError
+from bayesbounds.sequential.bands import BandPoints
 from bayesbounds.sequential.feeding import Feeding, Tracing
 from bayesbounds.sequential.gate import Levels
 from bayesbounds.sequential.pipes import Arrivals, uninterrupted
-from bayesbounds.sequential.sequence import Intervals
 from bayesbounds.sequential.settings import MonitorSettings
 from bayesbounds.sequential.snapshot import Snapshot
 from bayesbounds.sequential.state import Progress
@@ -33,7 +33,7 @@ class Run:
 
     Attributes:
         order: "time" if the rows are in time order, so that it matters which settled the gate.
-        keep: Called with the intervals after each new row.
+        points: Where to keep the intervals after each new row.
     """
 
     settings: MonitorSettings
@@ -41,12 +41,12 @@ class Run:
     order: str | None = None
     state: PathLike | None = None
     new_rows: bool = False
-    keep: Callable[[Intervals], None] | None = None
+    points: BandPoints | None = None
 
     @property
     def tracing(self) -> Tracing:
         is_timed = self.order is not None and one_of("order", self.order, ["time"])
-        return Tracing(self.keep, self.levels if is_timed else None)
+        return Tracing(self.points, self.levels if is_timed else None)
 
     @contextmanager
     def resumed(self) -> Iterator[Progress | None]:
@@ -77,7 +77,7 @@ class Run:
     def on(
         self, source: Any, show: Callable[[Snapshot], None] | None = None
     ) -> tuple[Snapshot, tuple[str, ...]]:
-        """The command's result, and the names of the quantities in the order that `keep` gets.
+        """The command's result, and the names of the quantities in the order of `points`.
 
         A finished file is judged whole, and a pipe at each of its pauses. `show` gets the result so
         far, several times a second. A failed split test is refused.
@@ -128,11 +128,15 @@ class _Reader:
         return self._concluded(*notes)
 
     def _until_settled(self, arrivals: Arrivals[Prepared]) -> None:
-        feeding, levels = self.feeding, self.run.levels
+        feeding, levels, read, skipped = self.feeding, self.run.levels, 0, 0
         for batch in arrivals:
             if batch is not None:
                 self._add(batch)
-            elif feeding.has_begun:
+                continue
+            # While counted rows are streaming past, the new ones are still to come.
+            is_catching_up = 2 * (feeding.skipped - skipped) > feeding.rows.read - read
+            read, skipped = feeding.rows.read, feeding.skipped
+            if feeding.has_begun and (arrivals.is_quiet or not is_catching_up):
                 feeding.rows.check_units()
                 if levels and levels.decision(feeding.progress.sequence) != "undecided":
                     return
