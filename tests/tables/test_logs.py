@@ -14,7 +14,7 @@ def lm_eval_run(write, model, scores, *, filters=("none",), target="t", higher=T
             "doc_id": doc,
             "filter": name,
             "metrics": ["acc"],
-            "doc_hash": f"d{doc}",
+            "doc_hash": f"{task} {doc}",
             "target_hash": target,
             "acc": score * (name != "strict"),
         }

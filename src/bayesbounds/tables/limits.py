@@ -8,6 +8,7 @@ MOST_COLUMNS = 100_000
 MOST_ROW_BYTES = 32 * 2**20
 MOST_NESTING = 64
 MOST_DOCUMENT_BYTES = 2**30  # What is read whole: a JSON document, a workbook, a log's member.
+MOST_ATTEMPTS = 10_000_000  # Rows in one evaluation log.
 MOST_SHEET_CELLS = 50_000_000
 FREE_GZIP_BYTES, MOST_GZIP_RATIO = 256 * 2**20, 200
 
@@ -35,6 +36,11 @@ def check_document(name: str, size: int) -> None:
 
 def check_members(name: str, members: list[zipfile.ZipInfo]) -> None:
     check_document(name, sum(member.file_size for member in members))
+
+
+def check_attempts(name: str, count: int) -> None:
+    if count > MOST_ATTEMPTS:
+        raise InputError(f"{name} has more than the limit of {MOST_ATTEMPTS:,} attempts in a log.")
 
 
 def too_deep(name: str) -> InputError:

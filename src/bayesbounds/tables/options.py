@@ -17,25 +17,30 @@ class ReadOptions:
         separator: The character between cells; "tab" for a tab.
         decimal: The decimal mark.
         encoding: The text encoding, such as cp1252.
-        date_order: How to read 01/02/2024: day first or month first.
+        date_order: How to read 01/02/03: day, month or year first.
         last_row: What a last row is, where it equals the sum or mean of those above it.
         metric: The score to use, where a log or a long table has several. Repeat it for logs
             whose tasks name their scores differently: each task takes the first that it has.
         filter: The filter to use, where an lm-evaluation-harness log has several.
+        run_names: How to name several runs of one model in logs: by the settings that differ,
+            which is the default, or by their logs' dates and file names.
     """
 
     sheet: str | None = None
     separator: str | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     last_row: Literal["example", "summary"] | None = None
     metric: tuple[str, ...] | str | None = None
     filter: str | None = None
+    run_names: Literal["settings", "logs"] | None = None
 
     def __post_init__(self) -> None:
         if self.last_row not in (None, "example", "summary"):
             raise InputError(f"--last-row takes example or summary; got {quoted(self.last_row)}.")
+        if self.run_names not in (None, "settings", "logs"):
+            raise InputError(f"--run-names takes settings or logs; got {quoted(self.run_names)}.")
         if self.metric is None or isinstance(self.metric, str):
             return
         if not isinstance(self.metric, Iterable):

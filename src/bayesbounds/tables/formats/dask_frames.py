@@ -1,13 +1,14 @@
 """Dask frames, read a partition at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
 from bayesbounds.tables.formats.columnar import FrameTable
+from bayesbounds.tables.head import HEAD_ROWS
 from bayesbounds.tables.options import ReadOptions
-from bayesbounds.tables.table import HEAD_ROWS, Batch, Piece, Request, Table
+from bayesbounds.tables.table import Batch, Piece, Request, Table
 
 
 @dataclass(kw_only=True)
@@ -29,7 +30,8 @@ class DaskTable(Table):
                 break
         rows = pd.concat([part for part in parts if len(part)] or parts[:1])
         start = FrameTable.open(name, rows.head(HEAD_ROWS), options)
-        return cls(name, start.head, start.notes, frame=frame, start=start, options=options)
+        described = {each.name: getattr(start, each.name) for each in fields(Table)}
+        return cls(**described, frame=frame, start=start, options=options)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         for number, partition in enumerate(self.frame.to_delayed()):

@@ -3,19 +3,26 @@
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
+from pathlib import Path
+from typing import Any
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables.formats.byte_sources import ByteSource, LiveSource, TextSource, damaged
 from bayesbounds.tables.formats.folders import find_files, with_keys
-from bayesbounds.tables.formats.logs.runs import Run, runs_table
+from bayesbounds.tables.formats.logs.runs import NoTableError, Run
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Table
 from bayesbounds.wording import listed
 
+type Opened = Table | list[Run]
+type Known = dict[Path, Any]
 
-class _NoTableError(InputError):
-    """A JSON document that holds something else, as many do in a folder of logs."""
+_XML_OPENINGS = ("<?xml", "<!DOCTYPE", "<!--", "<testsuite")
+_RESULTS_KEYS = {"configs", "config", "higher_is_better", "model_name", "config_general"}
+
+
+class _ResultsFileError(NoTableError):
+    """A run's totals, which are read with the files of samples that they belong to."""
 
 
 def open_files(
@@ -29,61 +36,81 @@ def open_files(
     tables: list[Table] = []
     runs: list[Run] = []
     skipped = []
-    for file in files:
+    known: Known = {}
+    reported = 0
+    for done, file in enumerate(files, 1):
+        opened: Opened = []
         try:
-            opened = _open(ByteSource.open(file.path, live), options)
-        except _NoTableError:
-            is_companion = "results_" in file.path
-            if not file.in_folder and (len(files) == 1 or not is_companion):
+            opened = _open(ByteSource.open(file.path, live), options, known)
+        except _ResultsFileError:
+            if len(files) == 1 and not file.in_folder:
                 raise
-            if not is_companion:
-                skipped.append(file.path)
-            continue
+        except NoTableError:
+            if not file.in_folder:
+                raise
+            skipped.append(file.path)
         if isinstance(opened, Table):
             options.check_one_metric(opened.name)
             tables.append(with_keys(opened, file.keys))
         else:
             runs += [replace(run, given=file.given) for run in opened]
-            if progress is not None:
-                progress(1 / len(files))
+        if runs and progress is not None:
+            progress((done - reported) / len(files))
+            reported = done
     if runs:
+        from bayesbounds.tables.formats.logs.table import runs_table
+
         tables.append(runs_table(runs, options))
     if not tables:
         raise InputError(
-            f"No table or log is among: {listed(file.path for file in files)}. For "
-            "lm-evaluation-harness, run it with --log_samples."
+            f"No table or log is among: {listed(file.path for file in files)}. Run "
+            "lm-evaluation-harness with --log_samples, and lighteval with --save-details."
         )
     if skipped:
         tables[0].notes.append(f"Not tables, so skipped: {listed(skipped)}.")
     return tables
 
 
-def _open(source: ByteSource, options: ReadOptions) -> Table | list[Run]:
+def _open(source: ByteSource, options: ReadOptions, known: Known) -> Opened:
     start = source.head()
     if isinstance(source, LiveSource) and start.startswith((b"PAR1", b"PK\x03\x04", b"\x1f\x8b")):
-        return _open(source.finished(), options)
+        return _open(source.finished(), options, known)
     if start.startswith(b"PAR1"):
-        from bayesbounds.tables.formats.columnar import ParquetTable
-
-        return ParquetTable.open(source, options)
+        return _open_parquet(source, options, known)
     if start.startswith(b"PK\x03\x04"):
         return _open_archive(source, options)
     text = TextSource.open(source, options.encoding)
-    opening = "".join(text.start()[:200].split())
+    beginning = text.start()
+    opening = "".join(beginning[:200].split())
     if opening.startswith(("{", "[{", "[[", "[]")) or opening == "[":
+        if _is_json_lines(text, beginning):
+            return _open_json_lines(text, options, known)
         return _open_json(text, options)
+    if opening.startswith(_XML_OPENINGS) or (opening[:1] == "<" and text.name.endswith(".xml")):
+        from bayesbounds.tables.formats.logs import junit
+
+        return [junit.read(source)]
     from bayesbounds.tables.formats.delimited import DelimitedTable
 
     return DelimitedTable.open(text, options)
 
 
-def _open_archive(source: ByteSource, options: ReadOptions) -> Table | list[Run]:
+def _open_parquet(source: ByteSource, options: ReadOptions, known: Known) -> Opened:
+    from bayesbounds.tables.formats.columnar import ParquetTable
+    from bayesbounds.tables.formats.logs import lighteval
+
+    if lighteval.is_details(source):
+        return [lighteval.read(source, known)]
+    return ParquetTable.open(source, options)
+
+
+def _open_archive(source: ByteSource, options: ReadOptions) -> Opened:
+    from bayesbounds.tables.formats.logs import inspect_ai
+
     with damaged(source.name, "zip archive"), zipfile.ZipFile(source.path) as archive:
         members = archive.namelist()
-    if {"header.json", "_journal/start.json"} & set(members):
-        from bayesbounds.tables.formats.logs.inspect_ai import read_archive
-
-        return [read_archive(source)]
+        if any(header in members for header in inspect_ai.HEADERS):
+            return [inspect_ai.read_archive(source.name, archive)]
     if any(member.startswith("xl/") for member in members):
         from bayesbounds.tables.formats.workbook import open_workbook
 
@@ -91,34 +118,47 @@ def _open_archive(source: ByteSource, options: ReadOptions) -> Table | list[Run]
     raise InputError(f"{source.name} is a zip archive, but no .xlsx or Inspect log. Unpack it.")
 
 
-def _open_json(text: TextSource, options: ReadOptions) -> Table | list[Run]:
-    from bayesbounds.tables.formats import json_files
-    from bayesbounds.tables.formats.logs import inspect_ai, lm_eval, promptfoo
+def _open_json_lines(text: TextSource, options: ReadOptions, known: Known) -> Opened:
+    from bayesbounds.tables.formats.json_files import JsonLinesTable
+    from bayesbounds.tables.formats.logs import decoding, lm_eval, promptfoo
 
-    if _is_json_lines(text):
-        records = chain.from_iterable(block for block, _ in json_files.line_blocks(text))
-        first = next(records)[1]
-        if lm_eval.is_sample(first):
-            return lm_eval.read(text, options)
-        if promptfoo.is_result(first):
-            return promptfoo.read(text.name, [first, *(record for _, record in records)])
-        return json_files.JsonLinesTable.open(text, options)
-    document = json_files.parse(text.name, text.read())
-    if inspect_ai.is_log(document):
-        return [inspect_ai.read_document(text.name, document)]
-    if results := promptfoo.results_of(document):
-        return promptfoo.read(text.name, results)
-    if table := json_files.document_table(text.name, document, options):
+    first = decoding.decode_fields(*next(decoding.lines_of(text, 2**12)))
+    if lm_eval.is_sample(first):
+        return [lm_eval.read(text, first, known)]
+    if promptfoo.is_result(first):
+        return promptfoo.read_lines(text)
+    return JsonLinesTable.open(text, options)
+
+
+def _open_json(text: TextSource, options: ReadOptions) -> Opened:
+    from bayesbounds.tables.formats import json_files
+    from bayesbounds.tables.formats.logs import decoding, deepeval, inspect_ai, promptfoo
+
+    name, document = text.name, text.read()
+    is_object = document[:200].lstrip().startswith("{")
+    fields = decoding.decode_fields(name, document) if is_object else {}
+    if inspect_ai.is_log(fields):
+        return [inspect_ai.read_document(name, document)]
+    if deepeval.is_run(fields):
+        return [deepeval.read(name, document, fields)]
+    if runs := promptfoo.read_document(name, fields):
+        return runs
+    if "results" in fields and _RESULTS_KEYS & fields.keys() and "evalId" not in fields:
+        raise _ResultsFileError(
+            f"{name} holds a run's totals, and no per-example scores. Give the folder that has "
+            "its samples_*.jsonl (lm-evaluation-harness) or its details (lighteval)."
+        )
+    if table := json_files.document_table(name, json_files.parse(name, document), options):
         return table
-    raise _NoTableError(
-        f"{text.name} holds no per-example scores. Expected a list of objects, 'columns' and "
-        "'data', an Inspect or promptfoo log, or lm-evaluation-harness samples_*.jsonl."
+    raise NoTableError(
+        f"{name} holds no per-example scores. Expected a list of objects, 'columns' and 'data', "
+        "or a log from Inspect, promptfoo or DeepEval."
     )
 
 
-def _is_json_lines(text: TextSource) -> bool:
+def _is_json_lines(text: TextSource, beginning: str) -> bool:
     """Whether the first line is a whole object, and the file is not just that one document."""
-    first, _, rest = text.start().lstrip().partition("\n")
+    first, _, rest = beginning.lstrip().partition("\n")
     if text.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
         return first.startswith("{")
     more = isinstance(text.source, LiveSource) or rest.lstrip().startswith("{")

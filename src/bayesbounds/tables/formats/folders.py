@@ -1,6 +1,7 @@
 """The files in folders, and the columns that folders named `key=value` add to them."""
 
 import os
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -13,7 +14,7 @@ from bayesbounds.errors import InputError
 from bayesbounds.tables.table import Batch, Piece, Request, Table
 from bayesbounds.wording import quoted
 
-_ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json", ".xlsx", ".eval")
+_ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json", ".xlsx", ".eval", ".xml")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -56,11 +57,9 @@ def with_keys(table: Table, keys: dict[str, str]) -> Table:
     if not keys:
         return table
     own = {field.name: getattr(table, field.name) for field in fields(Table)}
-    length = max(1, *map(len, table.head.values()))
-    own["head"] = table.head | {key: [value] * length for key, value in keys.items()}
-    partition = PartitionTable(**own, stored=table, keys=keys)
-    partition.hand_made = table.hand_made
-    return partition
+    length = max(1, len(table.head[table.columns[0]]))
+    own["head"] = ChainMap({key: [value] * length for key, value in keys.items()}, own["head"])
+    return PartitionTable(**own, stored=table, keys=keys)
 
 
 @dataclass(kw_only=True)

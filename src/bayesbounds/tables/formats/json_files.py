@@ -9,12 +9,13 @@ from typing import Any
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
-from bayesbounds.tables.cells import Spelling, as_text
+from bayesbounds.tables.cells import Spelling, as_text, is_missing, is_number
 from bayesbounds.tables.formats.byte_sources import LiveSource, TextSource
 from bayesbounds.tables.formats.header import column_names
 from bayesbounds.tables.formats.records import RowsTable, spelling_of, values_batch
+from bayesbounds.tables.head import HEAD_ROWS, head_of, head_size
 from bayesbounds.tables.options import ReadOptions
-from bayesbounds.tables.table import HEAD_ROWS, Batch, Piece, Request, Table, head_size
+from bayesbounds.tables.table import Batch, Piece, Request, Table
 from bayesbounds.wording import listed
 
 _BLOCK = 2**21
@@ -61,14 +62,16 @@ def document_table(name: str, document: Any, options: ReadOptions) -> Table | No
         header = list({key: None for record in records for key in record})
         limits.check_columns(name, len(header))
         rows = [[record.get(key) for key in header] for record in records]
-        return RowsTable.of(name, header, rows, decimal=options.decimal)
-    if isinstance(document, dict) and all(
+        table = RowsTable.of(name, header, rows, decimal=options.decimal)
+    elif isinstance(document, dict) and all(
         isinstance(document.get(key), list) for key in ("columns", "data")
     ):
         table = RowsTable.of(name, document["columns"], document["data"], decimal=options.decimal)
         table.is_run = True
-        return table
-    return None
+    else:
+        return None
+    table.last_row = options.last_row
+    return table
 
 
 @dataclass(kw_only=True)
@@ -78,31 +81,44 @@ class JsonLinesTable(Table):
     text: TextSource
     spelling: Spelling
     keys: dict[str, str]
+    firsts: dict[str, str]
 
     @classmethod
     def open(cls, text: TextSource, options: ReadOptions) -> JsonLinesTable:
         live = isinstance(text.source, LiveSource)
-        samples: dict[str, list[Any]] = {}
-        rows = 0
+        start: list[dict[str, Any]] = []
+        firsts: dict[str, Any] = {}
         for records, _ in line_blocks(text):  # All of it: a key may first appear on the last line.
             for _, nested in records:
                 record = _flat(text.name, nested)
-                if rows < HEAD_ROWS or not record.keys() <= samples.keys():
-                    for key, value in record.items():
-                        samples.setdefault(key, []).append(value)
-                    limits.check_columns(text.name, len(samples))
-                rows += 1
-            if live and rows:
+                if len(start) < HEAD_ROWS:
+                    start.append(record)
+                if not record.keys() <= firsts.keys():
+                    firsts |= {key: value for key, value in record.items() if key not in firsts}
+                    limits.check_columns(text.name, len(firsts))
+            if live and start:
                 break
-        keys = dict(zip(column_names(text.name, [*map(as_text, samples)]), samples, strict=True))
-        size = head_size(len(keys))
-        head = {name: [*map(as_text, samples[key][:size])] for name, key in keys.items()}
-        values = (value for sample in samples.values() for value in sample[:size])
+        keys = dict(zip(column_names(text.name, [*map(as_text, firsts)]), firsts, strict=True))
+        rows = [[record.get(key) for key in firsts] for record in start[: head_size(len(keys))]]
+        values = (value for row in [*rows, firsts.values()] for value in row)
         table = cls(
-            text.name, head, text=text, spelling=spelling_of(values, options.decimal), keys=keys
+            text.name,
+            head_of(tuple(keys), rows),
+            last_row=options.last_row,
+            text=text,
+            spelling=spelling_of(values, options.decimal),
+            keys=keys,
+            firsts={name: as_text(firsts[key]) for name, key in keys.items()},
         )
         table.live = live
         return table
+
+    def holds_numbers(self, column: str) -> bool:
+        """A key that first appears below the head is judged by its first value."""
+        first = self.firsts[column]
+        if any(self.head[column]) or is_missing(first):
+            return super().holds_numbers(column)
+        return is_number(first)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         if isinstance(self.text.source, LiveSource):

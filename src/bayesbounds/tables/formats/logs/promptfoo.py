@@ -1,87 +1,237 @@
 """promptfoo's JSON and JSON Lines output. A candidate is a provider with a prompt."""
 
 import json
-from collections import Counter
-from hashlib import blake2b
+from collections import defaultdict
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-from bayesbounds.tables.formats.byte_sources import damaged
-from bayesbounds.tables.formats.logs.runs import Run, Scored
+import msgspec
+from msgspec import Struct, field
+
+from bayesbounds.errors import InputError
+from bayesbounds.tables.formats.byte_sources import TextSource
+from bayesbounds.tables.formats.logs.decoding import Fields, decode_fields, decode_lines, field_of
+from bayesbounds.tables.formats.logs.runs import Attempts, Figure, Metric, Run
+from bayesbounds.tables.formats.logs.settings import mark, short
 
 _PROVIDER_ERROR = 2
-_LONGEST_LABEL = 40
+_OWN_METRICS = ("score", "success")
+_REDACTED, _STRIPPED = "[REDACTED]", "[prompt stripped]"
 
 
-def is_result(record: Any) -> bool:
-    return (
-        isinstance(record, dict)
-        and {"provider", "success"} <= record.keys()
-        and bool({"vars", "testCase"} & record.keys())
+class _Provider(Struct, gc=False):
+    id: str = ""
+    label: str | None = None
+
+
+class _Prompt(Struct, gc=False):
+    label: Any = None
+    raw: Any = None
+
+
+class _Test(Struct, gc=False):
+    vars: dict[str, Any] | None = None
+    description: Any = None
+    asserts: Any = field(name="assert", default=None)
+    options: dict[str, Any] | None = None
+
+
+class _Result(Struct, gc=False, rename="camel"):
+    provider: _Provider
+    success: bool
+    score: float | None = None
+    prompt: _Prompt | None = None
+    test_case: _Test | None = None
+    vars: dict[str, Any] | None = None
+    test_idx: int | None = None
+    prompt_idx: int | None = None
+    repeat_group_id: str | None = None
+    failure_reason: int | None = None
+    named_scores: dict[str, Any] | None = None
+
+
+class _Totals(Struct, rename="camel"):
+    score: float | None = None
+    test_pass_count: int = 0
+    test_fail_count: int = 0
+    test_error_count: int = 0
+    named_scores: dict[str, float | None] = {}
+    named_scores_count: dict[str, float | None] = {}
+    named_score_weights: dict[str, float | None] = {}
+
+
+class _Column(Struct):
+    metrics: _Totals | None = None
+
+
+def is_result(fields: Fields) -> bool:
+    return {"provider", "success"} <= fields.keys() and bool({"vars", "testCase"} & fields.keys())
+
+
+def read_lines(text: TextSource) -> list[Run]:
+    return _runs(text.name, decode_lines(text, _Result), [], ran_once=False)
+
+
+def read_document(name: str, fields: Fields) -> list[Run]:
+    """The runs under results.results, or none if this is not promptfoo's output."""
+    options = fields
+    if _opens(fields.get("results"), b"{"):
+        fields = decode_fields(name, fields["results"])
+    if not _opens(fields.get("results"), b"["):
+        return []
+    first = (field_of(name, fields, "results", list[msgspec.Raw]) or [None])[0]
+    if first is None or not _opens(first, b"{") or not is_result(decode_fields(name, first)):
+        return []
+    runtime = field_of(name, options, "runtimeOptions", dict[str, Any])
+    return _runs(
+        name,
+        field_of(name, fields, "results", list[_Result]) or [],
+        field_of(name, fields, "prompts", list[_Column]) or [],
+        ran_once=runtime is not None and runtime.get("repeat") in (None, 1),
     )
 
 
-def results_of(document: Any) -> list[Any]:
-    """The rows under results.results, or none if this is not promptfoo's output."""
-    while isinstance(document, dict):
-        document = document.get("results")
-    return document if isinstance(document, list) and document and is_result(document[0]) else []
+def _opens(value: msgspec.Raw | None, bracket: bytes) -> bool:
+    return value is not None and memoryview(value)[:1] == bracket
 
 
-def read(name: str, results: list[Any]) -> list[Run]:
-    """An example is known by its variables, since repeats of a test get new test indices."""
-    columns: dict[tuple[str, str, str], list[Scored]] = {}
-    attempts: Counter[tuple[tuple[str, str, str], str]] = Counter()
-    with damaged(name, "promptfoo output"):
-        for result in sorted(results, key=lambda row: row.get("testIdx", 0)):
-            provider, prompt = result["provider"], result.get("prompt") or {}
-            label = " ".join(str(prompt.get("label") or "").split())
-            column = (
-                str(provider.get("label") or provider["id"]),
-                label,
-                str(result.get("promptIdx", "")),
-            )
-            example = _example(result)
-            attempts[column, example] += 1
-            failed = result.get("failureReason") == _PROVIDER_ERROR
-            scores = (
-                {}
-                if failed
-                else {
-                    "score": result["score"],
-                    "success": result["success"],
-                    **(result.get("namedScores") or {}),
-                }
-            )
-            columns.setdefault(column, []).append(
-                Scored(example, attempts[column, example], scores)
-            )
+def _runs(name: str, results: list[_Result], totals: list[_Column], ran_once: bool) -> list[Run]:
+    results.sort(key=lambda row: (row.test_idx or 0, row.prompt_idx or 0))
+    tests = _Tests(name, results, ran_once)
+    columns: dict[tuple[str, str, int | None], list[int]] = defaultdict(list)
+    for place, row in enumerate(results):
+        label = " ".join(str((row.prompt and row.prompt.label) or "").split())
+        columns[row.provider.label or row.provider.id, label, row.prompt_idx].append(place)
     prompts = {label for _, label, _ in columns}
-    return [
-        Run(
-            name,
-            provider if len(prompts) == 1 else f"{provider} | {_short(label)}",
-            f"{Path(name).stem}, column {index}",
-            "test",
-            rows,
-            default_metric="score",
+    runs = []
+    for (provider, label, index), places in columns.items():
+        rows = [results[place] for place in places]
+        attempts = Attempts.at([tests.examples[place] for place in places])
+        questions = {"list of assertions": {e: tests.asserts[e] for e in attempts.examples}}
+        if tests.numbered:
+            questions[f"text for the prompt {short(label)!r}"] = {
+                example: text
+                for example, row in zip(attempts.examples, rows, strict=True)
+                if example in tests.numbered and (text := _rendered(row))
+            }
+        stated = totals[index].metrics if index is not None and 0 <= index < len(totals) else None
+        note = f"{name} hides its tests' variables, so they are known by their order."
+        runs.append(
+            Run(
+                tool="promptfoo",
+                source=name,
+                model=provider if len(prompts) == 1 else f"{provider} | {short(label)}",
+                tag=f"{Path(name).stem}, column {'' if index is None else index}",
+                attempts=attempts,
+                metrics=_metrics(rows, attempts, stated),
+                default_metric="score",
+                questions=questions,
+                pool="promptfoo",
+                notes=(note,) if tests.numbered else (),
+            )
         )
-        for (provider, label, index), rows in columns.items()
-    ]
+    return runs
 
 
-def _example(result: dict[str, Any]) -> str:
-    case = result.get("testCase") or {}
-    given = case.get("vars") or result.get("vars") or {}
-    variables = {key: value for key, value in given.items() if not key.startswith("__")}
-    return _short(
-        json.dumps(variables or [case.get("description"), case.get("assert")], sort_keys=True)
+class _Tests:
+    """Which test each result belongs to. A repeat has an index of its own, so that cannot say.
+
+    A test is named by its variables. Tests that share them get a mark of their description and
+    assertions as well, and tests whose variables are hidden get a number.
+    """
+
+    def __init__(self, name: str, results: list[_Result], ran_once: bool) -> None:
+        slots = [
+            place if row.test_idx is None else row.test_idx for place, row in enumerate(results)
+        ]
+        keys = [row.repeat_group_id or slot for row, slot in zip(results, slots, strict=True)]
+        firsts = dict(zip(reversed(keys), reversed(results), strict=True))
+        kinds: dict[str, dict[Hashable, list[Any]]] = defaultdict(dict)
+        for key in dict.fromkeys(keys):
+            row = firsts[key]
+            test = row.test_case or _Test()
+            variables = _variables(row)
+            shown = json.dumps(variables or [test.description, test.asserts], sort_keys=True)
+            hidden = None
+            if not variables or _REDACTED in shown:
+                once = ran_once and (test.options or {}).get("repeat") in (None, 1)
+                hidden = key if once or row.repeat_group_id else _rendered(row) or _STRIPPED
+            detail = (str(test.description), _asserts(test), hidden)
+            kinds[shown].setdefault(detail, []).append(key)
+        self.asserts: dict[str, Hashable] = {}
+        self.numbered: set[str] = set()
+        names = {}
+        for shown, details in kinds.items():
+            for number, (detail, members) in enumerate(details.items(), 1):
+                description, asserts, hidden = detail  # type: ignore[misc]
+                if hidden == _STRIPPED and len(members) > 1:
+                    raise InputError(
+                        f"{name} hides its tests' variables and prompts, so tests cannot be told "
+                        "from repeats. Write it again with a newer promptfoo as JSON, or without "
+                        "PROMPTFOO_STRIP_TEST_VARS, or give each test a description."
+                    )
+                example = short(shown)
+                if len(details) > 1 and hidden is None:
+                    example += f" #{mark(description + asserts)}"
+                elif len(details) > 1:
+                    example += f" #{number}"
+                    self.numbered.add(example)
+                self.asserts[example] = asserts
+                names |= dict.fromkeys(members, example)
+        self.examples = [names[key] for key in keys]
+
+
+def _variables(row: _Result) -> dict[str, Any]:
+    given = (row.test_case and row.test_case.vars) or row.vars or {}
+    return {key: value for key, value in given.items() if not key.startswith("__")}
+
+
+def _asserts(test: _Test) -> str:
+    return msgspec.json.encode(test.asserts or [], order="sorted").decode()
+
+
+def _rendered(row: _Result) -> str | None:
+    """The prompt with the test's variables filled in, unless that is hidden too."""
+    text = str((row.prompt and row.prompt.raw) or _STRIPPED)
+    return None if text == _STRIPPED or _REDACTED in text else text
+
+
+def _metrics(rows: list[_Result], attempts: Attempts, totals: _Totals | None) -> list[Metric]:
+    """promptfoo counts a provider's error as a failure. Here it is a missing score."""
+    ran = [row.failure_reason != _PROVIDER_ERROR for row in rows]
+    totals = totals or _Totals()
+    count = totals.test_pass_count + totals.test_fail_count + totals.test_error_count
+    own: dict[str, tuple[list[Any], float | None]] = {
+        "score": ([row.score for row in rows], totals.score),
+        "success": ([row.success for row in rows], totals.test_pass_count),
+    }
+    aside = (
+        "The metric is promptfoo's score, which gives credit for each assertion. Its headline "
+        "figure is the pass rate: for that, pass --metric success."
     )
-
-
-def _short(text: str) -> str:
-    """The text, or its start and a hash of the whole."""
-    if len(text) <= _LONGEST_LABEL:
-        return text
-    mark = blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
-    return f"{text[:_LONGEST_LABEL]}…{mark}"
+    metrics = [
+        Metric(
+            name,
+            attempts,
+            [value if known else None for value, known in zip(values, ran, strict=True)],
+            Figure(total / count, values, count) if count and total is not None else None,
+            notes=(aside,) if name == "score" else (),
+        )
+        for name, (values, total) in own.items()
+    ]
+    named = [
+        (row.named_scores or {}) if known else {} for row, known in zip(rows, ran, strict=True)
+    ]
+    for name in {name: None for scores in named for name in scores}:
+        values = [scores.get(name) for scores in named]
+        total = totals.named_scores.get(name)
+        weight = totals.named_score_weights.get(name) or totals.named_scores_count.get(name)
+        excuse = None
+        if weight != sum(value is not None for value in values):
+            excuse = "promptfoo weighs assertions, and here each test counts once"
+        figure = Figure(total / weight, excuse=excuse) if weight and total is not None else None
+        metrics.append(
+            Metric(f"named.{name}" if name in _OWN_METRICS else name, attempts, values, figure)
+        )
+    return metrics

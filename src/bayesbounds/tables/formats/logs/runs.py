@@ -1,127 +1,116 @@
-"""Runs of an evaluation tool, joined by example id into one long table."""
+"""What every reader of logs returns: one model's results on one task."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from bayesbounds.errors import InputError
-from bayesbounds.tables.options import ReadOptions
-from bayesbounds.tables.table import Table
-from bayesbounds.wording import listed, quoted
+
+
+class NoTableError(InputError):
+    """A document that holds no scores, as many do in a folder of logs."""
 
 
 @dataclass(frozen=True)
-class Scored:
-    """One attempt at one example. `fingerprint` identifies the question and its target."""
+class Attempts:
+    """Each row's example, and which attempt at that example it is, from 1."""
 
-    example: str
-    epoch: int
-    scores: dict[str, Any]
-    fingerprint: str = ""
+    examples: Sequence[str]
+    epochs: Sequence[int]
+
+    @classmethod
+    def at(cls, examples: Sequence[str]) -> Attempts:
+        """Attempts that are numbered in the order given."""
+        if len(set(examples)) == len(examples):
+            return cls(examples, [1] * len(examples))
+        counts: Counter[str] = Counter()
+        epochs = []
+        for example in examples:
+            counts[example] += 1
+            epochs.append(counts[example])
+        return cls(examples, epochs)
 
 
 @dataclass(frozen=True)
+class Figure:
+    """The result that the tool itself reported.
+
+    Attributes:
+        counted: Each row's score as the tool counted it, where that is not how it is read here.
+        rows: How many rows the tool scored, if it says.
+        excuse: Why the figure need not be the mean of the scores. It follows "because".
+    """
+
+    value: float
+    counted: Sequence[Any] | None = None
+    rows: int | None = None
+    excuse: str | None = None
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One kind of score on a run's attempts, with None where there is none.
+
+    Attributes:
+        name: What --metric calls it.
+        full_name: The name with its filter or reducer, which --metric takes too.
+        notes: What a reader of the report should know, if this metric is the one used.
+    """
+
+    name: str
+    attempts: Attempts
+    values: Sequence[Any]
+    figure: Figure | None = None
+    higher_is_better: bool | None = None
+    full_name: str | None = None
+    filter: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return self.full_name or self.name
+
+
+@dataclass(frozen=True, kw_only=True)
 class Run:
-    """One model's results on one task. `tag` tells apart runs of the same model."""
+    """One model's results on one task.
 
+    Attributes:
+        source: The log's file.
+        given: The path under which the user named it.
+        model: The model's name, or "" if the log has none.
+        tag: Tells apart runs that nothing else does: a date, or the file's name.
+        settings: What makes another model under the same name. None is unknown.
+        method: How the task was run, as "key=value". This differs from task to task, so it only
+            tells apart runs of the same task.
+        arguments: The task's arguments, which may change its questions or only its method.
+        metrics: Where several share a name and have no filter, the first is the tool's headline.
+        default_metric: The metric to use when the user names none.
+        questions: For each part of a question, such as its target, a fingerprint by example.
+            The first part is enough to know the same question under another task.
+        pool: Questions under two tasks are the same only if they come from the same pool.
+        clusters: For each kind of cluster that the log declares, its name by example.
+        labels: More columns, with a value by example.
+        lineage: Shared by an unfinished run and the retry that replaced it.
+    """
+
+    tool: str
     source: str
+    given: str = ""
     model: str
     tag: str
-    task: str
-    rows: list[Scored]
-    higher_is_better: dict[str, Any] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    settings: dict[str, str | None] = field(default_factory=dict)
+    method: tuple[str, ...] = ()
+    task: str = "test"
+    arguments: tuple[str, ...] = ()
+    attempts: Attempts
+    metrics: list[Metric]
     default_metric: str | None = None
-    given: str = ""
-
-
-def choose(what: str, choices: Collection[str], wanted: str | None, source: str) -> str:
-    """The only choice, or the one that the user named with --`what`."""
-    if wanted in choices or (wanted is None and len(choices) == 1):
-        return wanted or next(iter(choices))
-    if not choices:
-        raise InputError(f"{source} holds no scores.")
-    problem = f"several {what}s" if wanted is None else f"no {what} {quoted(wanted)}"
-    raise InputError(
-        f"{source} has {problem}. Pass --{what} with one of: {listed(sorted(choices))}."
-    )
-
-
-def runs_table(runs: Sequence[Run], options: ReadOptions) -> Table:
-    """The runs as rows of example, model, task, epoch and score."""
-    from bayesbounds.tables.formats.logs.table import LogTable
-
-    name = runs[0].source + (f" and {len(runs) - 1} more" if len(runs) > 1 else "")
-    metrics = {metric for run in runs for row in run.rows for metric in row.scores}
-    metric = choose("metric", metrics, options.single_metric or runs[0].default_metric, name)
-    _check_same_examples(runs)
-    rows, places = [], []
-    by_path: dict[str, dict[str, None]] = {}
-    for run, candidate in zip(runs, _candidate_names(runs), strict=True):
-        by_path.setdefault(run.given, {})[candidate] = None
-        if not any(metric in row.scores for row in run.rows) and any(r.scores for r in run.rows):
-            raise InputError(f"{run.source} has no metric {quoted(metric)}. Leave that file out.")
-        for row in run.rows:
-            if isinstance(row.scores.get(metric), list | dict):
-                raise InputError(
-                    f"In {run.source}, {quoted(metric)} is not one number for each example, so its "
-                    "mean cannot be certified. Pick another --metric."
-                )
-            example = f"{run.task}/{row.example}"
-            rows.append([example, candidate, run.task, row.epoch, row.scores.get(metric)])
-            places.append(f"{run.source}, example {quoted(row.example)}")
-    described = ["example", "model", "task", "epoch"]
-    column = f"{metric} score" if metric.casefold() in described else metric
-    table = LogTable.of(name, [*described, column], rows, places)
-    assert isinstance(table, LogTable)
-    table.candidates_by_path = {path: tuple(names) for path, names in by_path.items()}
-    table.notes += dict.fromkeys(note for run in runs for note in run.notes)
-    directions = {
-        run.higher_is_better.get(metric) is False
-        for run in runs
-        if isinstance(run.higher_is_better.get(metric), bool)
-    }
-    if len(directions) > 1:
-        raise InputError(f"The runs in {name} disagree on whether higher {metric} is better.")
-    table.lower_is_better = next(iter(directions), None)
-    table.score_column = column
-    return table
-
-
-def _candidate_names(runs: Sequence[Run]) -> list[str]:
-    """The model's name, with the run's tag or file where a model ran a task more than once."""
-    names = [run.model for run in runs]
-    for detail in ("tag", "source"):
-        counts = Counter(zip(names, (run.task for run in runs), strict=True))
-        repeated = {name for (name, _), count in counts.items() if count > 1}
-        names = [
-            f"{run.model} ({getattr(run, detail)})" if name in repeated else name
-            for name, run in zip(names, runs, strict=True)
-        ]
-    tasks: dict[str, dict[str, set[str]]] = {}
-    for name, run in zip(names, runs, strict=True):
-        tasks.setdefault(run.model, {}).setdefault(name, set()).add(run.task)
-    for model, variants in tasks.items():
-        if len(set(map(frozenset, variants.values()))) > 1:
-            sources = listed(run.source for run in runs if run.model == model)
-            raise InputError(
-                f"{quoted(model)} ran some tasks more often than others, so its runs do not join "
-                f"into candidates. Keep one run of each task among: {sources}."
-            )
-    return names
-
-
-def _check_same_examples(runs: Sequence[Run]) -> None:
-    seen: dict[tuple[str, str], tuple[str, str]] = {}
-    for run in runs:
-        for row in filter(lambda row: row.fingerprint, run.rows):
-            fingerprint, source = seen.setdefault(
-                (run.task, row.example), (row.fingerprint, run.source)
-            )
-            if fingerprint != row.fingerprint:
-                raise InputError(
-                    f"{source} and {run.source} disagree on example {quoted(row.example)}: its "
-                    "document or target hash differs, so they were not run on the same data. "
-                    "Run them again on one version of the task."
-                )
+    questions: dict[str, dict[str, Hashable]] = field(default_factory=dict)
+    pool: str = ""
+    clusters: dict[str, dict[str, str]] = field(default_factory=dict)
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    lineage: str | None = None
+    finished: bool = True
+    notes: tuple[str, ...] = ()
