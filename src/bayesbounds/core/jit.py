@@ -74,7 +74,7 @@ class Kernel:
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         if getattr(sys.modules[self.__module__], self.__qualname__, None) is self:
-            return self.__qualname__
+            return str(self.__qualname__)
         return Kernel, (self.function, self.work, self.options)
 
     def __deepcopy__(self, memo: object) -> Kernel:
