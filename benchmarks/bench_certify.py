@@ -46,14 +46,30 @@ def run(context):
             f"gap {ratio:.3f} of a t-interval's",
             "mean(axis=0)",
             mean,
-            (size == "large") / 6,
+            1 / 6 if size == "large" else None,
         )
         cost = in_python(partial(bb.certify, scores, mixture=True), 2)
         peer = seconds(partial(t_interval_gaps, scores))
         yield Row("certify, mixture", "Python", case, cost, "", "scipy t-interval", peer)
     yield from commands(context, rng)
+    yield failure_rate(rng)
     for name, (options, most) in REAL_TABLES.items() if context.data else ():
         yield from real_table(context.data / "evals" / name, options, most)
+
+
+def failure_rate(rng, n=1000, runs=600):
+    """The worst rate of any false bound, with nine rivals from 0 to 10 standard errors behind."""
+    rates = []
+    for distance in range(11):
+        behind = np.array([0, *[distance] * 9]) / 2 / n**0.5
+        means = np.sin(np.arcsin(0.8**0.5) - behind) ** 2
+        results = (bb.certify(rng.random((n, 10)) < means) for _ in range(runs))
+        rates.append(
+            np.mean([any(c.bound > means[int(c.name)] for c in r.candidates) for r in results])
+        )
+    found = f"fails {np.mean(rates):.1%} of the time, and {max(rates):.1%} at the worst distance"
+    is_plausible = stats.binom.sf(round(max(rates) * runs) - 1, runs, 0.05) > 0.001
+    return Row("certify", "Python", f"{n:,} × 10, 0/1, resampled", None, found, met=is_plausible)
 
 
 def commands(context, rng):
@@ -86,7 +102,11 @@ def commands(context, rng):
 
 def real_table(path, options, most):
     result = bb.certify(path, **options)
-    found = f"{result.best}: {result.estimate:.6f}, bound {result.bound:.6f}"
+    plain = bb.certify(path, method="exact-tail", **options)
+    found = (
+        f"{result.best}: {result.estimate:.6f}, bound {result.bound:.6f}; "
+        f"{plain.bound:.6f} by the exact tail alone"
+    )
     yield Row(
         "certify", "Python", path.name, in_python(partial(bb.certify, path, **options)), found
     )

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 
 from bayesbounds import storage
+from bayesbounds.batch.comparing import compare_again
+from bayesbounds.batch.comparison import Comparison
 from bayesbounds.batch.sampled import SampledCertificate
 from bayesbounds.batch.scores import ScoreCertificate, certify_with
 from bayesbounds.batch.sources import Settled
@@ -37,6 +39,7 @@ def load_certificate(path: storage.PathLike) -> Certificate:
     """Read a certificate of any kind that this or an earlier release saved."""
     kinds = (
         ScoreCertificate,
+        Comparison,
         PolicyCertificate,
         VoteCertificate,
         SampledCertificate,
@@ -46,23 +49,27 @@ def load_certificate(path: storage.PathLike) -> Certificate:
 
 
 def verify(certificate: Certificate | storage.PathLike, data: Any) -> Verdict:
-    """Compute a certificate from `certify` or `policy` again, and compare.
+    """Compute a certificate from `certify`, `compare` or `policy` again, and compare.
 
     Numbers must agree to 1e-8 of their size or of the score range; the digest must be the same.
 
     Args:
         certificate: The certificate, or the path of its file.
-        data: What it was computed from.
+        data: What it was computed from: for a comparison of two sources, the old and the new.
     """
     stated = certificate if isinstance(certificate, Certificate) else load_certificate(certificate)
-    fresh: ScoreCertificate | PolicyCertificate
+    fresh: ScoreCertificate | Comparison | PolicyCertificate
     if isinstance(stated, ScoreCertificate):
         fresh = certify_with(Settled(data, _named_in(stated)), stated.settings)
+    elif isinstance(stated, Comparison):
+        fresh = compare_again(data, stated)
     elif isinstance(stated, PolicyCertificate):
         fresh = certify_log(data, stated.settings)
     else:
-        raise InputError("Only certificates from certify and policy can be verified from a table.")
-    if (gate := stated.gate) is not None:
+        raise InputError(
+            "Only certificates from certify, compare and policy can be verified from a table."
+        )
+    if (gate := stated.gate) is not None and not isinstance(fresh, Comparison):
         judged = judge(fresh.claim, fresh.lower, fresh.upper, gate.at_least, gate.at_most)
         fresh = msgspec.structs.replace(fresh, gate=judged)
     if not stated.shares:  # Version 1 did not list them.

@@ -33,6 +33,22 @@ class Claims:
     def shares(self) -> dict[str, float]:
         return self._spending[0].shares
 
+    @property
+    def missing(self) -> dict[str, int]:
+        """The number of missing scores, for each candidate that has any."""
+        names = self.contest.names
+        counts = np.broadcast_to(self.summary.tally.missing, len(names)).tolist()
+        return {name: count for name, count in sorted(zip(names, counts, strict=True)) if count}
+
+    @property
+    def are_shares(self) -> bool:
+        """Graded scores that should be low are more often dollars or seconds than shares."""
+        return not self.contest.settings.lower_is_better or self.summary.has_passes_and_fails
+
+    def level(self, claim: str) -> float:
+        """The chance that one event of this kind of claim fails."""
+        return self._spending[1][claim]
+
     def sample(self, view: View, key: SliceKey = None) -> Sample:
         return self.summary.sample(self.examples, view, key)
 
@@ -44,7 +60,7 @@ class Claims:
         return METHODS[method](sample, terms)
 
     def overall(self) -> Standing:
-        return self._standing("", None, self._level(self._main_claim))
+        return self._standing("", None, self.level(self._main_claim))
 
     @cached_property
     def slice_keys(self) -> dict[str, int]:
@@ -56,8 +72,7 @@ class Claims:
     def by_slice(self) -> tuple[Standing, ...]:
         """Given each row's slice, the slices are independent samples of fixed size."""
         return tuple(
-            self._standing(name, key, self._level("slices"))
-            for name, key in self.slice_keys.items()
+            self._standing(name, key, self.level("slices")) for name, key in self.slice_keys.items()
         )
 
     def leads_of(self, winner: str) -> tuple[Candidate, ...]:
@@ -100,13 +115,10 @@ class Claims:
         parts = budget.split(*events)
         return budget, {claim: parts[claim].spend_on_each(events[claim]) for claim in events}
 
-    def _level(self, claim: str) -> float:
-        return self._spending[1][claim]
-
     @property
     def _pairs_level(self) -> float:
         """With a baseline, its leads are among the pairs, so the two are one event."""
-        return self._level("pairs" if self.contest.baseline is None else "leads")
+        return self.level("pairs" if self.contest.baseline is None else "leads")
 
     def _leads(self, leader: int, rivals: Ints) -> tuple[Floats, Floats]:
         """The means of one candidate's leads over these rivals, and their lower bounds."""

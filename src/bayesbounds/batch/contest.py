@@ -1,6 +1,7 @@
 """The candidates of a table, and the prior over them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,12 +29,12 @@ class Contest:
         return (
             None
             if self.settings.baseline is None
-            else self._column(self.settings.baseline, "--baseline")
+            else place_among(self.names, self.settings.baseline, "--baseline")
         )
 
     @cached_property
     def competing(self) -> Ints:
-        out = [self._column(name, "--exclude") for name in self.settings.exclude]
+        out = [place_among(self.names, name, "--exclude") for name in self.settings.exclude]
         if self.baseline is not None:
             out.append(self.baseline)
         columns = np.delete(np.arange(len(self.names)), out)
@@ -89,12 +90,12 @@ class Contest:
         rest = np.maximum(np.maximum(1 - rival, leader), 1e-300)
         return np.where(leaders == rivals, 0, round_down(rival * leader / rest, 8))
 
-    def _column(self, name: str, option: str) -> int:
-        alike = [
-            place for place, own in enumerate(self.names) if plain_name(own) == plain_name(name)
-        ]
-        if name not in self.names and len(alike) != 1:
-            raise InputError(
-                f"{option} {quoted(name)} is not among the candidates: {listed(self.names)}."
-            )
-        return self.names.index(name) if name in self.names else alike[0]
+
+def place_among(names: Sequence[str], name: str, option: str) -> int:
+    """The candidate that the user means by `name`, whatever its case and spacing."""
+    if name in names:
+        return names.index(name)
+    alike = [place for place, own in enumerate(names) if plain_name(own) == plain_name(name)]
+    if len(alike) != 1:
+        raise InputError(f"{option} {quoted(name)} is not among the candidates: {listed(names)}.")
+    return alike[0]

@@ -12,13 +12,20 @@ from bayesbounds.tables.columns.scores import METRIC
 from bayesbounds.wording import applicable, counted, listed, quoted
 
 
+def check_shared(names: tuple[str, ...], tally: Tally) -> None:
+    """Refuse candidates that have no example in common."""
+    if np.any(tally.absent) and not tally.shared:
+        absent = np.asarray(tally.absent)
+        own = absent.sum() // (len(names) - 1) - absent
+        counts = listed(f"{name} has {count:,}" for name, count in zip(names, own, strict=True))
+        raise InputError(
+            f"No example id appears for two candidates ({counts}). Spell the ids alike everywhere "
+            "(7 is not 7.0 or 007), or name their column with --id."
+        )
+
+
 def check_repeats(settings: ScoreSettings, names: tuple[str, ...], tally: Tally) -> None:
     """Refuse repeats whose plain average could mislead, unless the user said how to treat them."""
-    if len(names) > 1 and not tally.shared:
-        raise InputError(
-            "No example id appears for two candidates. Spell the ids alike everywhere (7 is not "
-            "7.0 or 007), or name their column with --id."
-        )
     if settings.repeats is not None or not np.any(tally.differing):
         return
     fewest, most, differing = np.broadcast_arrays(tally.fewest, tally.most, tally.differing)
@@ -53,7 +60,7 @@ def account(sources: Sources, rows: int) -> Account:
 def notes(sources: Sources, settings: ScoreSettings, tally: Tally, n: int) -> tuple[str, ...]:
     """What was done to the input."""
     missing, scale = int(np.sum(tally.missing)), settings.scale
-    rival = settings.baseline is not None or settings.against_all or settings.two_sided
+    rival = settings.baseline is not None or settings.has_pairs or settings.two_sided
     treatment = "only the first was used" if settings.repeats == "first" else "they were averaged"
     fate = (
         "skipped" if settings.skip_unscored else "counted against every one (see --skip-unscored)"
@@ -84,7 +91,7 @@ def assumptions(sources: Sources, settings: ScoreSettings) -> tuple[str, ...]:
             not first.ids and not first.table.is_array and settings.group is None
         ),
         f"Assumes that the baseline {settings.baseline} was chosen before looking; if not, use "
-        "--against-all.": settings.baseline is not None and not settings.against_all,
+        "--against-all.": settings.baseline is not None and not settings.has_pairs,
         "Candidates tuned on these examples are not covered by --exclude or --tried: they need "
         "fresh examples.": settings.exclude or settings.tried is not None,
         "Assumes that --column was not chosen by the scores; to leave out a candidate that you "

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Protocol, Self
 
@@ -32,6 +32,7 @@ class Tally:
         repeated: Examples with several rows.
         totals: Totals rows left out.
         missing: Missing scores, for each candidate.
+        absent: For each candidate, the examples that it has no row for.
         differing: For each candidate, whether the repeats of some example differ.
         shared: Whether any example has rows for two candidates.
         fewest, most: For each candidate, the least and greatest number of rows of an example.
@@ -47,6 +48,7 @@ class Tally:
     shared: bool = False
     fewest: Floats | float = np.inf
     most: Floats | float = 0.0
+    absent: Ints | int = 0
 
     def __add__(self, other: Tally) -> Tally:
         return Tally(
@@ -60,21 +62,26 @@ class Tally:
             self.shared or other.shared,
             np.minimum(self.fewest, other.fewest),
             np.maximum(self.most, other.most),
+            self.absent + other.absent,
         )
 
 
 @dataclass(frozen=True)
 class Block:
-    """Observations × candidates on [0, 1]. A missing score is 0 in `low` and 1 in `high`."""
+    """Observations × candidates on [0, 1]. A missing score is 0 in `low` and 1 in `high`.
+
+    `ids` has a hash of each one's group or id or, where there is neither, its place.
+    """
 
     low: Floats
     high: Floats
-    slices: Hashes | None = None
+    slices: Hashes | None
+    ids: Hashes
 
     def take(self, rows: Flags | Ints | slice) -> Block:
         low = self.low[rows]
         slices = None if self.slices is None else self.slices[rows]
-        return Block(low, low if self.high is self.low else self.high[rows], slices)
+        return Block(low, low if self.high is self.low else self.high[rows], slices, self.ids[rows])
 
     def seen_as(self, view: View) -> Floats:
         return view.values(self.low, self.high)
@@ -180,6 +187,7 @@ def _fold_source[Total: Mergeable](
         ids = source.hashes(batch, *source.ids)
         slices = None if source.by is None else source.hashes(batch, source.by)
         labels = ids if slices is None else ids + mix(slices)
+        units = ids if source.ids else source.places(batch)
         slice_names.update(names_by_hash(batch, source.by))
 
         def fold_rows(rows: slice) -> Total:
@@ -188,10 +196,12 @@ def _fold_source[Total: Mergeable](
             digest = int(mix(cell_sums(part.numbers, keys, has_missing) + labels[rows]).sum())
             tally = Tally(digest, len(part), totals=batch.totals if rows.start == 0 else 0)
             unit = source.scale.to_unit(part.numbers)
-            block = Block(unit, unit, None if slices is None else slices[rows])
+            block = Block(unit, unit, None if slices is None else slices[rows], units[rows])
             if has_missing:
                 absent = np.isnan(unit)
-                block = Block(np.where(absent, 0, unit), np.where(absent, 1, unit), block.slices)
+                block = replace(
+                    block, low=np.where(absent, 0, unit), high=np.where(absent, 1, unit)
+                )
                 block = count_missing(
                     block, np.asarray(absent.all(axis=1)), absent, tally, source.skip_unscored
                 )

@@ -99,6 +99,8 @@ def _observed[Total: Mergeable](
     if examples.names:
         work = work_for(examples.names, settings)
         found = examples.fold(lambda block, tally: _Tallied(work(block, tally), tally))
+    if found is not None:
+        disclosures.check_shared(examples.names, found.tally)
     tables = listed(source.table.name for source in sources.each)
     if found is None or not found.tally.examples:
         raise InputError(f"{tables} has no {'scored ' if settings.skip_unscored else ''}examples.")

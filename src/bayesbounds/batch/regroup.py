@@ -64,7 +64,9 @@ class RegroupedExamples(Examples):
         self.evidence = sum((part.evidence for part in found), Evidence())
         self._runs = [run for part in found for run in part.runs]
         self._scheduler = sources.scheduler
-        self._reduce = partial(_reduce, settings, None if sources.is_wide else column_keys(models))
+        self._reduce = partial(
+            _reduce, settings, sources.only_common, None if sources.is_wide else column_keys(models)
+        )
 
     def fold[Total: Mergeable](self, work: Callable[[Block, Tally], Total]) -> Total | None:
         task = partial(_fold_part, work, self._reduce, self._runs)
@@ -125,7 +127,7 @@ def _labels(source: Source, batch: Batch) -> Hashes:
 
 def _models(source: Source, batch: Batch) -> tuple[list[str], Ints]:
     """The candidates in a batch, and whose each cell is, row by row."""
-    if source.model is not None:
+    if source.model is not None and source.run is None:
         return categories(batch.filled(source.model))
     names = list(batch.columns) if source.run is None else [source.run]
     return names, np.tile(np.arange(len(names)), len(batch))
@@ -140,7 +142,9 @@ def _fold_part[Total: Mergeable](
     return work(*reduce(Rows.joined([run.read(buckets) for run in runs])))
 
 
-def _reduce(settings: ScoreSettings, model_keys: Hashes | None, rows: Rows) -> tuple[Block, Tally]:
+def _reduce(
+    settings: ScoreSettings, only_common: bool, model_keys: Hashes | None, rows: Rows
+) -> tuple[Block, Tally]:
     """One observation for each unit. Sorting by content keeps sums independent of row order."""
     first_only = settings.repeats == "first"
     within = (_POSITION, _EPOCH) if first_only else (_CELLS,)
@@ -173,15 +177,21 @@ def _reduce(settings: ScoreSettings, model_keys: Hashes | None, rows: Rows) -> t
         sums = dense(sums, 0)
         missing = dense(missing, 1)
         counts = dense(counts, np.nan)
+        tally.absent = np.isnan(counts).sum(axis=0)
+    tally.shared = model_keys is None or len(cells) > len(examples)
+    if only_common and np.any(tally.absent):
+        common = ~np.isnan(counts).any(axis=1)
+        examples, digests = examples[common], digests[common]
+        used, sums, missing, counts = used[common], sums[common], missing[common], counts[common]
     tally.fewest = np.fmin.reduce(counts, axis=0, initial=np.inf)
     tally.most = np.fmax.reduce(counts, axis=0, initial=0)
-    tally.shared = model_keys is None or len(cells) > len(examples)
     tally.repeated = int((counts > 1).any(axis=1).sum())
 
     low = sums / used
     high = np.minimum((sums + missing) / used, 1) if missing.any() else low
     unscored = np.asarray((missing == used).all(axis=1))
-    block = Block(low, high, None if settings.by is None else keys[examples, _SLICE])
+    slices = None if settings.by is None else keys[examples, _SLICE]
+    block = Block(low, high, slices, keys[examples, _UNIT])
     block = count_missing(block, unscored, missing, tally, settings.skip_unscored)
     if settings.group is not None:
         kept = ~(unscored & settings.skip_unscored)

@@ -7,8 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from bayesbounds.batch import disclosures
 from bayesbounds.batch.claims import Claims
 from bayesbounds.batch.contest import Contest
@@ -197,9 +195,6 @@ def certify_with(
         slices = claims.by_slice()
     if settings.method == "localised" and len(contest.competing) == 1:
         settings = settings.with_method("exact-tail")
-    missing = zip(
-        contest.names, np.broadcast_to(tally.missing, len(contest.names)).tolist(), strict=True
-    )
     return ScoreCertificate(
         subject="mixture" if settings.mixture else "candidate",
         method=settings.method,
@@ -215,7 +210,7 @@ def certify_with(
         kl=overall.kl,
         candidates=tuple(Ranked.of(one, ranks.get(one.name)) for one in overall.candidates),
         tried=settings.tried or len(contest.names),
-        missing={name: count for name, count in sorted(missing) if count},
+        missing=claims.missing,
         leads=leads,
         beaten=tuple(lead.name for lead in leads if lead.bound > 0),
         slices=slices,
@@ -225,7 +220,7 @@ def certify_with(
         shares=claims.shares,
         read=observed.read,
         settings=settings,
-        percent=not settings.lower_is_better or claims.summary.has_passes_and_fails,
+        percent=claims.are_shares,
     )
 
 

@@ -82,3 +82,25 @@ class ScoreSettings(Settings, frozen=True, kw_only=True):
         for message, applies in conflicts.items():
             if applies:
                 raise InputError(message)
+
+
+class CompareSettings(ScoreSettings, frozen=True, kw_only=True):
+    """The arguments of `compare`. `margin` is in the scores' units."""
+
+    two_sided: bool = True
+    old: str | None = None
+    new: str | None = None
+    has_two_sources: bool = False
+    common: bool = False
+    margin: float = 0.0
+    each_slice: bool = False
+
+    def check(self) -> None:
+        super().check()
+        if not 0 <= self.margin < self.scale.span:
+            raise InputError(
+                f"The margin is the loss that you would accept, from 0 to below the width of the "
+                f"score range; got {self.margin:g}. For two points, give 0.02 or 2%."
+            )
+        if self.each_slice and self.by is None:
+            raise InputError("--each-slice needs --by, to name the column of slices.")

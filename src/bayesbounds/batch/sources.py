@@ -52,7 +52,8 @@ class Source:
     """One table with its columns' roles.
 
     Attributes:
-        run: The table's candidate, if no column names it.
+        run: The table's candidate, if it has just one and no column is to name it.
+        only_models: If given, the rows of other models are not read.
         shared: Its columns of scores that another table has too.
     """
 
@@ -64,6 +65,7 @@ class Source:
     number: int = 0
     shared: tuple[str, ...] = ()
     progress: Progress | None = None
+    only_models: tuple[str, ...] | None = None
 
     @property
     def columns(self) -> Columns:
@@ -100,7 +102,7 @@ class Source:
     def repeat_evidence(self, batch: Batch, file: int) -> Evidence:
         own = set(self.shared or batch.columns)
         compared = [place for place, column in enumerate(batch.columns) if column in own]
-        owner = "" if self.model else self.run or "\n".join(sorted(own))
+        owner = self.run or ("" if self.model else "\n".join(sorted(own)))
         return self.witness.gather_repeats(batch, file, owner, compared)
 
     def hashes(self, batch: Batch, *columns: str | None) -> Hashes:
@@ -109,21 +111,39 @@ class Source:
             columns, self.skip_unscored and np.asarray(np.isnan(batch.numbers).all(axis=1))
         )
 
+    def places(self, batch: Batch) -> Hashes:
+        """What tells rows apart where there are no ids."""
+        return (batch.origin + (self.number << 40)).astype(np.uint64)
+
     def map[Result](self, work: Callable[[Batch], Result]) -> Iterator[Result]:
-        for share, result in self.table.map(self.request, lambda b: (b.progress, work(b))):
+        results = self.table.map(self.request, lambda b: (b.progress, work(self._wanted(b))))
+        for share, result in results:
             if self.progress is not None:
                 self.progress(share)
             yield result
 
+    def _wanted(self, batch: Batch) -> Batch:
+        if self.only_models is None or self.model is None:
+            return batch
+        from bayesbounds.tables.arrow import categories
+
+        names, codes = categories(batch.filled(self.model))
+        is_wanted = np.array([name in self.only_models for name in names], dtype=bool)
+        return replace(batch.take(np.flatnonzero(is_wanted[codes])), totals=batch.totals)
+
 
 @dataclass(frozen=True)
 class Sources:
-    """Tables, or a Dask frame whose partitions all look like the first table."""
+    """Tables, or a Dask frame whose partitions all look like the first table.
+
+    With `only_common`, an example is left out unless every candidate has a row for it.
+    """
 
     each: list[Source]
     frame: Any
     scheduler: str | None
     progress: Progress | None
+    only_common: bool = False
 
     def map[Result](self, work: Callable[[Source], Result]) -> Iterator[Result]:
         """`work` on each table, in parallel and in order."""
@@ -158,15 +178,28 @@ class Sources:
 
 
 def open_sources(
-    scores: Any, settings: ScoreSettings, scheduler: str | None, progress: Progress | None
+    scores: Any,
+    settings: ScoreSettings,
+    scheduler: str | None,
+    progress: Progress | None,
+    is_one_run: bool = False,
 ) -> tuple[Sources, ScoreSettings]:
-    """The sources, and the settings with what the tables state filled in."""
+    """The sources, and the settings with what the tables state filled in.
+
+    With `is_one_run`, each table has one column of scores. Sources that are open pass through.
+    """
+    if isinstance(scores, Sources):
+        return scores, settings
     settled = scores if isinstance(scores, Settled) else None
     scores = scores if settled is None else settled.data
     tables = open_tables(scores, "scores", settings.reading, progress=progress)
-    one_run_each = settings.per_file or (
-        len(tables) > 1
-        and all(t.is_run and set(t.columns) == set(tables[0].columns) for t in tables)
+    one_run_each = (
+        is_one_run
+        or settings.per_file
+        or (
+            len(tables) > 1
+            and all(t.is_run and set(t.columns) == set(tables[0].columns) for t in tables)
+        )
     )
     said = structs.asdict(settings) | {
         "metric": settings.reading.single_metric,
@@ -176,7 +209,7 @@ def open_sources(
     }
     readings = _resolved(tables, said, {*map(plain_name, settled.candidates if settled else ())})
     settings = _with_what_is_stated(settings, readings)
-    runs = _run_names([table.name for table in tables]) if one_run_each else [None] * len(tables)
+    runs = run_names([table.name for table in tables]) if one_run_each else [None] * len(tables)
     holders = Counter(column for columns in readings for column in scores_of(columns))
     each = [
         Source(
@@ -270,7 +303,7 @@ def _by_partition(sources: Sources, frame: Any, options: ReadOptions) -> Sources
     return replace(sources, each=[replace(whole, table=start, witness=witness)], frame=frame)
 
 
-def _run_names(paths: list[str]) -> list[str | None]:
+def run_names(paths: list[str]) -> list[str | None]:
     """The part of each path that tells it from the others."""
     parts = [Path(path.removesuffix(".gz")).absolute().with_suffix("").parts for path in paths]
     start = min(_shared(parts), min(map(len, parts)) - 1)

@@ -94,7 +94,7 @@ def _reaches(points: Floats, counts: Floats, m: float, alpha: float) -> Flags:
     pull = c * d
 
     def tilt(logit: Floats) -> Floats:
-        return 1 / (1 + np.exp(-logit)) / m
+        return np.asarray(1 / (1 + np.exp(-logit)) / m)
 
     s = tilt(bisect(lambda logit: (pull / (1 + tilt(logit) * d)).sum(axis=0) < 0, -18, 28, 18)[0])
     with np.errstate(all="ignore"):

@@ -22,7 +22,7 @@ TABLE = Group("What the table means", sort_key=6)
 RESULT = Group("Results", sort_key=7)
 RUNNING = Group("Running", sort_key=8)
 FILES = Group("Reading files", sort_key=9)
-_ONE_FORM = Group(show=False, validator=validators.MutuallyExclusive())
+_ONE_FORM = Group(show=False, validator=validators.mutually_exclusive)
 
 
 def option(group: Group, help: str | None = None) -> Parameter:

@@ -51,7 +51,7 @@ def deliver(result: Any, as_json: bool, output: Path | None, markdown: bool = Fa
     """Save and print a certificate, with its gate. A path that ends in .md gets Markdown."""
     from bayesbounds.reports.layout import as_text
     from bayesbounds.reports.markdown import comment
-    from bayesbounds.reports.reading import gate_words
+    from bayesbounds.reports.verdicts import gate_line
     from bayesbounds.storage import replacing
 
     if output is not None and is_markdown(output):
@@ -61,7 +61,7 @@ def deliver(result: Any, as_json: bool, output: Path | None, markdown: bool = Fa
         result.save(output)
     show(result, as_json, markdown)
     if result.gate is not None and not markdown:
-        line = as_text([gate_words(result.gate)])
+        line = as_text([gate_line(result)])
         print("\n" + line, file=sys.stderr if as_json else sys.stdout)
 
 

@@ -71,7 +71,7 @@ def lower_levels(weights: Floats, delta: float) -> Floats:
 
 def _z(means: Floats, n: int) -> Floats:
     """z(m) = 2√n arcsin √m, in a form that stays accurate near 1."""
-    return 2 * math.sqrt(n) * np.arctan2(np.sqrt(means), np.sqrt(1 - means))
+    return np.asarray(2 * math.sqrt(n) * np.arctan2(np.sqrt(means), np.sqrt(1 - means)))
 
 
 def _cap(gaps: Floats, delta: float) -> Floats:

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from bayesbounds.display import Displayed
 from bayesbounds.reports.layout import MARKDOWN_MARK, Grid, Paragraph, Report, more_rows, printable
-from bayesbounds.reports.reading import gate_words
+from bayesbounds.reports.verdicts import gate_line
 
 # These keep a comment within GitHub's limit of 65,536 characters.
 _MOST_ROWS, _LONGEST_CELL = 40, 100
@@ -29,7 +29,7 @@ _OPENS_A_BLOCK = re.compile(r"[-+=:]+|\d+[.)]")
 def comment(result: Displayed) -> str:
     """A result's report, headed by its verdict or else by its gate."""
     answer, *details = filter(None, result.report())
-    gate = gate_words(getattr(result, "gate", None))
+    gate = gate_line(result)
     return as_markdown(
         [[*answer, *gate] if hasattr(result, "verdict") else [*gate, *answer], *details]
     )

@@ -10,6 +10,7 @@ type Fields = dict[str, Any]
 # For each format, the step from version 1 to 2, then from 2 to 3, and so on.
 MIGRATIONS: dict[str, list[Callable[[Fields], Fields]]] = {
     "bayesbounds.scores": [scores.to_version_2],
+    "bayesbounds.comparison": [],
     "bayesbounds.policies": [policies.to_version_2],
     "bayesbounds.vote": [error_rates.to_version_2],
     "bayesbounds.model": [error_rates.to_version_2],
