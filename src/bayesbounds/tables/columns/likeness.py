@@ -88,7 +88,7 @@ def _less_trend(scores: Floats, amounts: Floats) -> Floats:
 
 
 def _likeness(groups: Ints, centred: Floats) -> float:
-    """The correlation within groups, if it matters and no shuffle of the rows reaches it; else 0."""
+    """The correlation within groups, or 0 if it is slight or a shuffle of the rows reaches it."""
     sizes = np.bincount(groups)
     pairs, spread = float(sizes @ (sizes - 1)), float(centred @ centred)
     if not pairs or spread <= 1e-18 * len(centred):
