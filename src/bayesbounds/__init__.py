@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bayesbounds.batch.comparing import compare
     from bayesbounds.batch.planning import plan
     from bayesbounds.batch.sampled import certify_sampled
     from bayesbounds.batch.scores import certify
@@ -11,16 +12,19 @@ if TYPE_CHECKING:
     from bayesbounds.batch.votes import certify_vote
     from bayesbounds.core.binary_kl import kl_lower, kl_upper
     from bayesbounds.core.gaussian import Gaussian
-    from bayesbounds.errors import InputError
+    from bayesbounds.errors import AmbiguousError, InputError
     from bayesbounds.online.aggregating import aggregate
     from bayesbounds.online.aggregator import Aggregator
     from bayesbounds.online.regression import BayesianLinearRegression
+    from bayesbounds.racing.race import Race
+    from bayesbounds.racing.running import race
     from bayesbounds.sequential.monitoring import Monitor, monitor
     from bayesbounds.sequential.policies import certify_policies
     from bayesbounds.verification import load_certificate, verify
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
+    "AmbiguousError": "errors",
     "Aggregator": "online.aggregator",
     "BayesianLinearRegression": "online.regression",
     "Gaussian": "core.gaussian",
@@ -43,24 +47,28 @@ _HOMES = {
     "survey": "batch.survey",
     "verify": "verification",
 }
-_SUBPACKAGES = ("core", "inequalities", "models", "online", "sequential")
+_SUBPACKAGES = ("core", "inequalities", "models", "online", "racing", "sequential")
 
 __all__ = [
     "Aggregator",
+    "AmbiguousError",
     "BayesianLinearRegression",
     "Gaussian",
     "InputError",
     "Monitor",
+    "Race",
     "aggregate",
     "certify",
     "certify_policies",
     "certify_sampled",
     "certify_vote",
+    "compare",
     "kl_lower",
     "kl_upper",
     "load_certificate",
     "monitor",
     "plan",
+    "race",
     "survey",
     "verify",
 ]

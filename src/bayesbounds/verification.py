@@ -1,10 +1,11 @@
 """Open a saved certificate, and check it against its data."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from bayesbounds import storage
 from bayesbounds.batch.comparing import compare_again
@@ -16,18 +17,28 @@ from bayesbounds.batch.votes import VoteCertificate
 from bayesbounds.certificate import Certificate, ModelCertificate
 from bayesbounds.claims.gates import judge
 from bayesbounds.display import Displayed
-from bayesbounds.errors import InputError
+from bayesbounds.errors import AmbiguousError, InputError
+from bayesbounds.racing.checking import recompute
+from bayesbounds.racing.result import RaceCertificate
 from bayesbounds.sequential.policies import PolicyCertificate, certify_log
 
 TOLERANCE = 1e-8
+_NO_RANGE = 1e100
 _WORDING = ("notes", "assumptions", "read", "percent")
 
 
 class Verdict(msgspec.Struct, Displayed, frozen=True):
-    """Whether a certificate is true of the data, and each difference if it is not."""
+    """Whether a certificate is true of the data.
+
+    Attributes:
+        differences: Each thing that it states and the data do not give.
+        doubt: For a certificate of an earlier release, why this one would not have read the table
+            in that way unasked.
+    """
 
     verified: bool
     differences: tuple[str, ...]
+    doubt: str | None = None
 
     def __bool__(self) -> bool:
         return self.verified
@@ -37,48 +48,66 @@ class Verdict(msgspec.Struct, Displayed, frozen=True):
 
 def load_certificate(path: storage.PathLike) -> Certificate:
     """Read a certificate of any kind that this or an earlier release saved."""
-    kinds = (
-        ScoreCertificate,
-        Comparison,
-        PolicyCertificate,
-        VoteCertificate,
-        SampledCertificate,
-        ModelCertificate,
-    )
-    return storage.load(path, *kinds)
+    return storage.load(path, *_RECOMPUTED, VoteCertificate, SampledCertificate, ModelCertificate)
 
 
 def verify(certificate: Certificate | storage.PathLike, data: Any) -> Verdict:
-    """Compute a certificate from `certify`, `compare` or `policy` again, and compare.
+    """Compute a certificate again from its data and its own settings, and compare.
 
     Numbers must agree to 1e-8 of their size or of the score range; the digest must be the same.
 
     Args:
         certificate: The certificate, or the path of its file.
-        data: What it was computed from: for a comparison of two sources, the old and the new.
+        data: What it was computed from. For a comparison of two sources, that is the old and the
+            new; for a race, its state.
     """
-    stated = certificate if isinstance(certificate, Certificate) else load_certificate(certificate)
-    fresh: ScoreCertificate | Comparison | PolicyCertificate
-    if isinstance(stated, ScoreCertificate):
-        fresh = certify_with(Settled(data, _named_in(stated)), stated.settings)
-    elif isinstance(stated, Comparison):
-        fresh = compare_again(data, stated)
-    elif isinstance(stated, PolicyCertificate):
-        fresh = certify_log(data, stated.settings)
-    else:
-        raise InputError(
-            "Only certificates from certify, compare and policy can be verified from a table."
-        )
-    if (gate := stated.gate) is not None and not isinstance(fresh, Comparison):
-        judged = judge(fresh.claim, fresh.lower, fresh.upper, gate.at_least, gate.at_most)
-        fresh = msgspec.structs.replace(fresh, gate=judged)
+    stated: Any = certificate
+    if not isinstance(certificate, Certificate):
+        stated = load_certificate(certificate)
+    if type(stated) not in _RECOMPUTED:
+        raise InputError("This certificate is about a fitted model, so no table can verify it.")
+    fresh = _RECOMPUTED[type(stated)](stated, data)
     if not stated.shares:  # Version 1 did not list them.
-        fresh = msgspec.structs.replace(fresh, shares={})
+        fresh = replace(fresh, shares={})
     low, high = stated.settings.score_range
-    found = tuple(
-        _differences("", msgspec.to_builtins(stated), msgspec.to_builtins(fresh), high - low)
-    )
-    return Verdict(not found, found)
+    span = high - low if high - low < _NO_RANGE else 1.0
+    found = tuple(_differences("", msgspec.to_builtins(stated), msgspec.to_builtins(fresh), span))
+    return Verdict(not found, found, None if found else _doubt(stated, data))
+
+
+def _scores_again(stated: ScoreCertificate, data: Any) -> Certificate:
+    return _gated_as(stated, certify_with(Settled(data, _named_in(stated)), stated.settings))
+
+
+def _policies_again(stated: PolicyCertificate, data: Any) -> Certificate:
+    return _gated_as(stated, certify_log(data, stated.settings))
+
+
+_RECOMPUTED: dict[type[Certificate], Callable[[Any, Any], Certificate]] = {
+    ScoreCertificate: _scores_again,
+    PolicyCertificate: _policies_again,
+    Comparison: lambda stated, data: compare_again(data, stated),
+    RaceCertificate: recompute,
+}
+
+
+def _gated_as(stated: Certificate, fresh: ScoreCertificate | PolicyCertificate) -> Certificate:
+    if (gate := stated.gate) is None:
+        return fresh
+    judged = judge(fresh.claim, fresh.lower, fresh.upper, gate.at_least, gate.at_most)
+    return replace(fresh, gate=judged)
+
+
+def _doubt(stated: Certificate, data: Any) -> str | None:
+    if not isinstance(stated, ScoreCertificate) or stated.read is not None:
+        return None
+    try:
+        certify_with(data, stated.settings)
+    except AmbiguousError as error:
+        return error.evidence
+    except InputError:  # A pipe cannot be read twice.
+        return None
+    return None
 
 
 def _named_in(stated: ScoreCertificate) -> tuple[str, ...]:

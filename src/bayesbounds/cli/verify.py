@@ -12,8 +12,8 @@ def verify(certificate: Path, file: o.Files, /, *more: str, json: o.Json = False
     Example: bayesbounds verify certificate.json scores.csv
 
     Args:
-        certificate: A file that certify or policy saved with --output.
-        more: More of them.
+        certificate: A file that a command saved with --output.
+        more: More of them. A comparison takes the old run and the new; a race takes its state.
     """
     from bayesbounds import verification
 

@@ -7,10 +7,10 @@ from bayesbounds.storage.migrations import aggregator, error_rates, monitor, pol
 
 type Fields = dict[str, Any]
 
-# For each format, the step from version 1 to 2, then from 2 to 3, and so on.
+# For each format, the step from version 1 to 2, then from 2 to 3, and so on. A format that is
+# still at version 1 has none.
 MIGRATIONS: dict[str, list[Callable[[Fields], Fields]]] = {
     "bayesbounds.scores": [scores.to_version_2],
-    "bayesbounds.comparison": [],
     "bayesbounds.policies": [policies.to_version_2],
     "bayesbounds.vote": [error_rates.to_version_2],
     "bayesbounds.model": [error_rates.to_version_2],
@@ -27,7 +27,7 @@ class MigrationError(Exception):
 def migrated(fields: Fields, version: int) -> Fields:
     """A document's fields, as `version` of its format has them."""
     try:
-        for step in MIGRATIONS[fields["format"]][fields["version"] - 1 : version - 1]:
+        for step in MIGRATIONS.get(fields["format"], [])[fields["version"] - 1 : version - 1]:
             fields = step(fields)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise MigrationError(f"it is damaged ({error})") from None
