@@ -48,10 +48,12 @@ def check_figures(
     if rest := differences[_MOST_NOTES:]:
         notes.append(f"Such causes apply to {counted(len(rest), 'more run')}.")
     if len(runs) == len(equal) == 1:
-        notes.append(f"The mean score equals {equal[0][0]}'s own figure, {equal[0][1]:.6g}.")
+        notes.append(f"The mean over examples is {equal[0][0]}'s own figure, {equal[0][1]:.6g}.")
     elif equal:
         tools = " and ".join(dict.fromkeys(f"{tool}'s" for tool, _ in equal))
-        notes.append(f"The mean score equals {tools} own figure in {counted(len(equal), 'run')}.")
+        notes.append(
+            f"The mean over examples is {tools} own figure in {counted(len(equal), 'run')}."
+        )
     if unchecked:
         notes.append(
             f"The tool's own figure for this metric was not found, and so not checked, for: "

@@ -89,7 +89,7 @@ class _Report:
             notes.append(f"{self.name} has {counted(self.expected_failures, 'xfail')}, scored 0.")
         metric = Metric("passed", attempts, [*self.scores.values()], figure, higher_is_better=True)
         return Run(
-            tool="the test runner",
+            tool="JUnit",
             source=self.name,
             model="",
             tag=Path(self.name.removesuffix(".gz")).stem,

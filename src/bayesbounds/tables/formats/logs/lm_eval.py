@@ -12,13 +12,14 @@ from msgspec import Struct, field
 
 from bayesbounds.tables import limits
 from bayesbounds.tables.formats.byte_sources import TextSource
-from bayesbounds.tables.formats.logs.decoding import Fields, decode_lines, read_beside
+from bayesbounds.tables.formats.logs.decoding import Fields, decode_lines, field_of, read_beside
 from bayesbounds.tables.formats.logs.runs import Attempts, Figure, Metric, Run
 from bayesbounds.tables.formats.logs.settings import model_settings, spelled
 
 _FILE_NAME = re.compile(
     r"(?:.*?samples_)?(.*?)(?:_(\d{4}-\d\d-\d\dT[\d.-]*\d))?(?:\.jsonl)?(?:\.gz)?", re.DOTALL
 )
+_NUMBER = re.compile(rb"[-\d]|true|false|null")
 _LOG_LIKELIHOOD = "perplexity"  # Its figure and direction are a perplexity's, but its rows are not.
 _NOT_METRICS = frozenset(
     "doc_id doc target arguments resps filtered_resps filter metrics doc_hash prompt_hash "  # noqa: SIM905
@@ -127,8 +128,10 @@ def _samples(
     text: TextSource, first: Fields, declared: dict[str, Any]
 ) -> tuple[list[str], list[Any]]:
     """Each metric is a key of the row, so the rows are read again if a later one names another."""
-    names = [key for key in first if key not in _NOT_METRICS]
-    names += [key for key in declared if key not in first]
+    named = field_of(text.name, first, "metrics", list[str])
+    numbers = (key for key, value in first.items() if _NUMBER.match(value))
+    guesses = dict.fromkeys(named or [*numbers, *declared])
+    names = [key for key in guesses if key not in _NOT_METRICS]
     while True:
         limits.check_columns(text.name, len(names))
         samples = decode_lines(text, _sample_type(tuple(names)))
@@ -161,7 +164,7 @@ def _by_filter(samples: list[Any], names: list[str]) -> dict[str | None, list[An
             groups[row.filter].append(row)
         return groups
     for row, turn in zip(samples, Attempts.at([r.doc_id for r in samples]).epochs, strict=True):
-        groups[str(turn)].append(row)
+        groups[f"unnamed-{turn}"].append(row)
     if len(names) == 1:
         return {names[0]: samples}
     if len(names) == len(groups):

@@ -127,7 +127,6 @@ def _runs(name: str, results: list[_Result], totals: list[_Column], ran_once: bo
                 metrics=_metrics(rows, attempts, stated),
                 default_metric="score",
                 questions=questions,
-                pool="promptfoo",
                 notes=(note,) if tests.numbered else (),
             )
         )
@@ -207,8 +206,8 @@ def _metrics(rows: list[_Result], attempts: Attempts, totals: _Totals | None) ->
         "success": ([row.success for row in rows], totals.test_pass_count),
     }
     aside = (
-        "The metric is promptfoo's score, which gives credit for each assertion. Its headline "
-        "figure is the pass rate: for that, pass --metric success."
+        "promptfoo's score gives credit for each assertion that holds. Its headline figure is "
+        "the pass rate: for that, pass --metric success."
     )
     metrics = [
         Metric(

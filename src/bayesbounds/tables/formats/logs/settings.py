@@ -8,8 +8,8 @@ from typing import Any
 
 _LONGEST = 40
 _SECRET = re.compile(
-    r"(^|[._-])(api_?key|key|auth\w*|secret\w*|password|credentials?|(extra_|default_)?headers?"
-    r"|(hf|api|access|bearer|session)_token)($|\.)|(^|\.)token$",
+    r"key|secret|password|credential|authorization|header"
+    r"|(^|\.|(hf|api|auth|access|bearer|session)_)token$",
     re.IGNORECASE,
 )
 # Where and how fast a model runs. A setting that is not known to be harmless makes another model.
@@ -25,7 +25,11 @@ _DEFAULTS = {("revision", "main"), ("dtype", "auto")}
 def model_settings(values: Mapping[str, Any]) -> dict[str, str | None]:
     """The settings that can change what a model answers."""
     kept = {key: value for key, value in values.items() if not _PLUMBING.fullmatch(key)}
-    return {key: text for key, text in _flat(kept) if (key, text) not in _DEFAULTS}
+    return {
+        key: text
+        for key, text in _flat(kept)
+        if (key, text) not in _DEFAULTS and not _SECRET.search(key)
+    }
 
 
 def spelled(values: Mapping[str, Any]) -> tuple[str, ...]:
@@ -44,9 +48,9 @@ def mark(text: str) -> str:
 
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Certificates get shared, so keys are left out and addresses are hashed."""
+    """Certificates get shared, so whatever could hold a key or an address is hashed."""
     for key, value in values.items():
-        if value is None or _SECRET.search(key):
+        if value is None:
             continue
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")
@@ -55,4 +59,5 @@ def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, st
         if text.lower() in ("true", "false"):
             text = text.lower()
         is_private = "://" in text or (isinstance(value, list) and "{" in text)
-        yield prefix + key, mark(text) if is_private else short(text)
+        is_secret = _SECRET.search(prefix + key)
+        yield prefix + key, mark(text) if is_private or is_secret else short(text)
