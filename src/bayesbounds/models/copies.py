@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from bayesbounds.certificate import Certificate
 from bayesbounds.core.arrays import Flags, Ints
 from bayesbounds.core.checks import one_of
-from bayesbounds.core.digest import mix
+from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.models.rows import row_hashes
 from bayesbounds.wording import counted
 
@@ -38,9 +38,11 @@ class Copies:
         """None if no row is a copy, or if the user says that copies are independent."""
         if one_of("copies", copies, _READINGS) == "independent":
             return None
+        is_matrix = isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.shape[1] > 1
+        if is_matrix and _all_differ(row_hashes(rows[:, :1])):  # One column often settles it.
+            return None
         hashes = row_hashes(rows) + mix(labels.astype(np.uint64) + np.uint64(1))
-        ordered = np.sort(hashes)
-        if not np.any(ordered[1:] == ordered[:-1]):
+        if _all_differ(hashes):
             return None
         _, first, place = np.unique(hashes, return_index=True, return_inverse=True)
         return cls(first[place], labels)
@@ -75,6 +77,11 @@ class Copies:
             'copies are separate observations, pass copies="independent".'
         )
         return replace(distinct, notes=(*distinct.notes, note))
+
+
+def _all_differ(hashes: Hashes) -> bool:
+    ordered = np.sort(hashes)
+    return bool(np.all(ordered[1:] != ordered[:-1]))
 
 
 def _is_within(labels: Ints, quota: Ints) -> Flags:

@@ -112,13 +112,13 @@ class MarginBound:
         best = math.inf, direction, direction
         for stretch in sorted(stretches, reverse=True):
             centre = stretch * direction
-            value, weights = self.minimise(centre, centre)
+            value, weights = self.minimise(centre, centre, to_beat=best[0])
             if value >= best[0]:
                 break
             best = value, weights, centre
         return best[1:]
 
-    def minimise(self, start: Floats, centre: Floats) -> tuple[float, Floats]:
+    def minimise(self, start: Floats, centre: Floats, to_beat: float = 1) -> tuple[float, Floats]:
         """About the least bound near `start` under a prior around `centre`, and its weights.
 
         Only rows near the boundary are visited. They are chosen again while the weights move far.
@@ -128,13 +128,13 @@ class MarginBound:
             margins, before = self.margins(weights), weights
             near |= np.abs(margins) < _NEAR
             lost = int(np.count_nonzero(~near & (margins < 0)))
-            value, weights = self._descend(np.flatnonzero(near), lost, weights, centre)
+            value, weights = self._descend(np.flatnonzero(near), lost, weights, centre, to_beat)
             if np.linalg.norm(weights - before) < _NEAR / 2:
                 break
         return value, weights
 
     def _descend(
-        self, near: Ints, lost: int, start: Floats, centre: Floats
+        self, near: Ints, lost: int, start: Floats, centre: Floats, to_beat: float
     ) -> tuple[float, Floats]:
         n, rows, scales = len(self.signs), self.rows[near], self._signed_scales[near]
 
@@ -148,17 +148,21 @@ class MarginBound:
             gradient = weights - centre - np.append(pull @ rows, pull.sum())
             return rate * loss + complexity, gradient
 
-        # For every rate λ, the bound is at most (1 − e^{−(λ loss + complexity)/n})/(1 − e^{−λ}).
-        _, loss, complexity = terms(start)
-        weights, options = start, {"maxiter": 200, "ftol": _LEAST_GAIN}
+        def bound(total: float) -> float:
+            """For every rate λ, (1 − e^{−(λ loss + complexity)/n})/(1 − e^{−λ}) is a bound."""
+            return math.expm1(-total / n) / math.expm1(-rate)
+
+        weights, (_, loss, complexity) = start, terms(start)
         for _ in range(_MOST_ROUNDS):
-            rate, before = min(best_rate(loss / n, complexity / n), 30), loss / complexity
-            found = minimize(objective, weights, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
-            weights = found.x
+            rate, ratio = min(best_rate(loss / n, complexity / n), 30), loss / complexity
+            # Steps too small to catch up with `to_beat` are not worth taking.
+            behind = 1 - to_beat / bound(rate * loss + complexity)
+            options: Any = {"maxiter": 200, "ftol": max(_LEAST_GAIN, behind / 10)}
+            weights = minimize(objective, weights, jac=True, method="L-BFGS-B", options=options).x
             _, loss, complexity = terms(weights)
-            if before / 1.5 <= loss / complexity <= before * 1.5:
+            if ratio / 1.5 <= loss / complexity <= ratio * 1.5:
                 break
-        return math.expm1(-found.fun / n) / math.expm1(-rate), weights
+        return bound(rate * loss + complexity), weights
 
 
 def _total_loss(margins: Floats) -> float:

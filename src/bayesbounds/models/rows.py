@@ -1,5 +1,6 @@
 """Rows of features in any form that scikit-learn takes: a hash of each, and sparse rows' sums."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,10 +32,12 @@ def row_hashes(rows: Any) -> Hashes:
     if isinstance(rows, list | tuple):
         return _object_hashes(rows)
     values = np.asarray(rows)
-    values = values.reshape(len(values), -1)
+    values = values.reshape(len(values), math.prod(values.shape[1:]))
     if values.dtype.kind not in "biuf":
         return _joined(map(_object_hashes, values.T))
-    keys, size = _keys(values.shape[1]), max(_CELLS // max(values.shape[1], 1), 1)
+    if not values.size:
+        return np.zeros(len(values), np.uint64)
+    keys, size = _keys(values.shape[1]), max(_CELLS // values.shape[1], 1)
     blocks = (
         np.ascontiguousarray(values[start : start + size], float)
         for start in range(0, len(values), size)
