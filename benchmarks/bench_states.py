@@ -70,7 +70,7 @@ def cost_of_ids(scratch, count, has_targets):
 
 
 def killed_runs(scratch):
-    """Kill the command at moments spread over its run, on a file and on a pipe, and run it again."""
+    """Kill the command at several moments, on a file and on a pipe, and run it again."""
     rows, state, agreed = scratch / "killed.csv", scratch / "killed.json", 0
 
     def start(is_piped):
