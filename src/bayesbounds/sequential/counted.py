@@ -12,7 +12,7 @@ from bayesbounds.core.digest import Hashes
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.storage.ids import IdSet, first_repeat, repeats
 from bayesbounds.storage.resumption import Bookmark, Resumption, Trace
-from bayesbounds.tables.columns.streams import ONE_ROW_EACH
+from bayesbounds.tables.columns.monitors import ONE_ROW_EACH
 
 
 class Inputs(msgspec.Struct, frozen=True, kw_only=True):

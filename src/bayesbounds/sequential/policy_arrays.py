@@ -10,7 +10,7 @@ from bayesbounds.errors import InputError
 from bayesbounds.sequential.policy_log import actions_in
 from bayesbounds.tables.aligning import aligned
 from bayesbounds.tables.cells import as_text
-from bayesbounds.tables.columns.decisions import DecisionColumns, action_name
+from bayesbounds.tables.columns.policies import PolicyColumns, action_name
 from bayesbounds.tables.formats.arrays import ArrayTable
 from bayesbounds.tables.formats.header import column_names
 from bayesbounds.tables.opening import open_table
@@ -22,7 +22,7 @@ _ALL_ROWS = ReadOptions(last_row="example")
 
 def array_log(
     rewards: Any, logged: Any, targets: Any, actions: Any, ids: Any, groups: Any
-) -> tuple[Table, DecisionColumns]:
+) -> tuple[Table, PolicyColumns]:
     """The arrays as one table. Series and frames are matched by their indexes."""
     rewards, logged, targets, actions, ids, groups = aligned(
         rewards=rewards, logged=logged, targets=targets, actions=actions, id=ids, group=groups
@@ -40,7 +40,7 @@ def array_log(
             )
     header = column_names("The log", [*numbers, *names])
     values = np.column_stack([*numbers.values(), chances])
-    columns = DecisionColumns("rewards", "logged", chances=names)
+    columns = PolicyColumns("rewards", "logged", chances=names)
     if not keys:
         return ArrayTable("The log", {name: [] for name in header}, values=values), columns
     by_name = dict(zip(header, values.T, strict=True)) | {n: np.ravel(k) for n, k in keys.items()}

@@ -14,8 +14,8 @@ from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.sequential.rounds import Rounds, grouped
 from bayesbounds.sequential.settings import PolicySettings
 from bayesbounds.storage.ids import IdSet, first_repeat, repeats
-from bayesbounds.tables.columns.decisions import DecisionColumns, action_name, decision_columns
 from bayesbounds.tables.columns.evidence import Evidence
+from bayesbounds.tables.columns.policies import PolicyColumns, action_name, policy_columns
 from bayesbounds.tables.formats.header import column_names
 from bayesbounds.tables.table import Batch, Request, Table
 from bayesbounds.wording import applicable, counted, quoted
@@ -40,10 +40,10 @@ class PolicyLog:
     """
 
     def __init__(
-        self, table: Table, settings: PolicySettings, columns: DecisionColumns | None = None
+        self, table: Table, settings: PolicySettings, columns: PolicyColumns | None = None
     ) -> None:
         self.table, self.settings = table, settings
-        self.columns = columns = columns or decision_columns(table, structs.asdict(settings))
+        self.columns = columns = columns or policy_columns(table, structs.asdict(settings))
         uniform = [UNIFORM] if settings.uniform else []
         self.names = column_names(table.name, [*columns.chances, *columns.choices, *uniform])
         self.is_grouped = columns.group is not None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.storage.resumption import OPENING_ROWS, Bookmark
-from bayesbounds.tables.columns.streams import StreamColumns, keys_of_version_1
+from bayesbounds.tables.columns.monitors import MonitorColumns, keys_of_version_1
 from bayesbounds.tables.table import Batch, Request, Table
 
 
@@ -19,7 +19,7 @@ def row_hashes(batch: Batch, text: Iterable[str]) -> Hashes:
 
 
 def hashed_by_version_1(
-    table: Table, columns: StreamColumns, percent_of: float, bookmark: Bookmark
+    table: Table, columns: MonitorColumns, percent_of: float, bookmark: Bookmark
 ) -> tuple[str, ...] | None:
     """The text columns with which this table's first rows give the bookmark's opening, if any."""
     if table.live:

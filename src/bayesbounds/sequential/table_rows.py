@@ -20,8 +20,8 @@ from bayesbounds.sequential.settings import MonitorSettings
 from bayesbounds.sequential.state import Progress
 from bayesbounds.storage.ids import id_words
 from bayesbounds.tables.columns.evidence import Evidence
+from bayesbounds.tables.columns.monitors import MonitorColumns, monitor_columns
 from bayesbounds.tables.columns.scores import check_direction
-from bayesbounds.tables.columns.streams import StreamColumns, stream_columns
 from bayesbounds.tables.table import Batch, Request, Table
 from bayesbounds.wording import applicable, counted, listed
 
@@ -71,7 +71,7 @@ class TableRows:
     def __init__(
         self,
         name: str,
-        columns: StreamColumns,
+        columns: MonitorColumns,
         start: Progress,
         beside: Beside,
         source: Table | Batch,
@@ -98,15 +98,15 @@ class TableRows:
         A monitor that has rows knows its columns, so a short input needs to show nothing.
         """
         said = structs.asdict(settings) | {"column": settings.watched_columns}
-        metric = None if table.score_column else settings.reading.single_metric
+        metric = None if "metric" in table.stated else settings.reading.single_metric
         own = () if known is None else known.sequence.bets.columns
         readable = set(table.columns) - set(settings.ignore)
-        is_unsaid = not (said["column"] or metric or table.score_column)
+        is_unsaid = not (said["column"] or metric or "metric" in table.stated)
         if is_unsaid and own not in UNNAMED and readable.issuperset(own):
             said["column"] = own
         if known and not settings.id and readable.issuperset(known.counted.inputs.id_columns):
             said["id"] = known.counted.inputs.id_columns
-        columns = stream_columns(table, said, metric)
+        columns = monitor_columns(table, said, metric)
         if known is None:
             known = new_progress(settings, columns.scores, table.lower_is_better)
         elif set(columns.scores) == set(own):
@@ -120,7 +120,7 @@ class TableRows:
 
     @classmethod
     def of_values(cls, batch: Batch, start: Progress, beside: Beside, is_kept: bool) -> TableRows:
-        return cls("values", StreamColumns(batch.columns), start, beside, batch, is_kept)
+        return cls("values", MonitorColumns(batch.columns), start, beside, batch, is_kept)
 
     def batches(self) -> Iterator[Prepared]:
         source, columns = self._source, self.columns

@@ -31,7 +31,7 @@ _IS_BASELINE = "(arm)"
 
 
 @dataclass(frozen=True)
-class StreamColumns:
+class MonitorColumns:
     """A monitor's columns. Plain values have `scores` alone, and no `resolved` table."""
 
     scores: tuple[str, ...]
@@ -106,7 +106,7 @@ class StreamColumns:
         return roles
 
 
-def stream_columns(table: Table, options: Said, metric: str | None) -> StreamColumns:
+def monitor_columns(table: Table, options: Said, metric: str | None) -> MonitorColumns:
     """Resolve a monitor's table. `options` has its settings by keyword."""
     said = {option: options[option] for option in _OPTIONS}
     said |= {"metric": metric, "is_stream": True, "one_candidate": options["arms"] is not None}
@@ -118,7 +118,7 @@ def stream_columns(table: Table, options: Said, metric: str | None) -> StreamCol
     times = (*columns.named(names.TIME_NAMES), *filter(hints.is_time, columns.free))
     columns.by_role[TIME.name] = times[:1]
     arm, model, time = map(columns.one, (ARM, MODEL, TIME))
-    return StreamColumns(scores_of(columns), columns[ID], arm, model, time, columns)
+    return MonitorColumns(scores_of(columns), columns[ID], arm, model, time, columns)
 
 
 def without_ids(columns: Columns, meaning: str) -> Reading:
@@ -126,7 +126,7 @@ def without_ids(columns: Columns, meaning: str) -> Reading:
     return Reading(meaning, {**options, "id": None} if columns.is_stated(ID) else options)
 
 
-def keys_of_version_1(table: Table, columns: StreamColumns) -> list[tuple[str, ...]]:
+def keys_of_version_1(table: Table, columns: MonitorColumns) -> list[tuple[str, ...]]:
     """The text columns that a state of version 1 may have hashed: ids, time, arm and model."""
     others = [c for c in table.columns if c not in columns.scores and c not in table.opaque]
     ids = [columns.ids, (), *((column,) for column in others[:MOST_WATCHED])]

@@ -14,9 +14,9 @@ from bayesbounds.tables.columns import hints
 from bayesbounds.tables.columns.evidence import Evidence, Witness
 from bayesbounds.tables.columns.ids import ID
 from bayesbounds.tables.columns.likeness import check_not_clustered
+from bayesbounds.tables.columns.monitors import without_ids
 from bayesbounds.tables.columns.resolver import Columns, Role, Said, resolve
 from bayesbounds.tables.columns.scores import GROUP, check_direction
-from bayesbounds.tables.columns.streams import without_ids
 from bayesbounds.tables.table import Batch, Table
 from bayesbounds.wording import listed, quoted
 
@@ -99,7 +99,7 @@ _ROLES = (REWARD, LOGGED, ACTION, GROUP, replace(ID, find=_find_id), CHANCES, CH
 
 
 @dataclass(frozen=True)
-class DecisionColumns:
+class PolicyColumns:
     """A log's columns. Arrays have no `resolved` table.
 
     Attributes:
@@ -164,7 +164,7 @@ class DecisionColumns:
         ]
 
 
-def decision_columns(table: Table, options: Said) -> DecisionColumns:
+def policy_columns(table: Table, options: Said) -> PolicyColumns:
     """Resolve a log. `options` has its settings by keyword."""
     said = {**options, "settled": options["read_as_version_1"], "explicit": True}
     columns = resolve(table, _ROLES, said)
@@ -177,7 +177,7 @@ def decision_columns(table: Table, options: Said) -> DecisionColumns:
     chances = [column for column in targets if column not in choices]
     columns.by_role[CHANCES.name] = tuple(dict.fromkeys((*columns[CHANCES], *chances)))
     columns.by_role[CHOICES.name] = tuple(dict.fromkeys((*columns[CHOICES], *choices)))
-    return DecisionColumns(
+    return PolicyColumns(
         reward=columns[REWARD][0],
         logged=columns[LOGGED][0],
         action=columns.one(ACTION),
