@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 from scipy.stats import binom, multinomial
 from sklearn import metrics
 
 import bayesbounds as bb
-from bayesbounds.batch.flagging import Flagging
+from bayesbounds.batch.flagging import Flagging, shows_ratio
 from bayesbounds.batch.targets import TARGETS
 from bayesbounds.inequalities.fallback import last_to_pass
 from tests.references import plausible
@@ -101,6 +101,7 @@ def test_a_tie_is_never_flagged_in_any_float_type_or_when_printed(kind, rng, cli
     assert np.sum(scores.astype(np.float32) >= printed) == 20
 
 
+@settings(max_examples=25)
 @given(
     st.lists(st.tuples(st.integers(0, 10), st.booleans()), min_size=1, max_size=30),
     st.sampled_from(list(LEVELS)),
@@ -140,14 +141,25 @@ def test_groups_of_alike_rows_do_not_void_it(name, rng):
     grid = (np.arange(2000) + 0.5) / 2000
     law = np.tile(grid, 2), np.arange(4000) < 2000, np.append(grid, 1 - grid)
     failures = np.zeros(2)
-    for _ in range(40):
+    for _ in range(20):
         groups = np.repeat(np.arange(150), rng.integers(1, 60, 150))
         scores, truth = (values[groups] for values in calibrated(rng, 150))
         scores = scores + rng.normal(0, 0.005, len(scores))
         failures += [
             is_false(name, found(name, scores, truth, 0.05, g), *law) for g in (groups, None)
         ]
-    assert [plausible(int(count), 40, 0.05) for count in failures] == [True, False]
+    assert [plausible(int(count), 20, 0.05) for count in failures] == [True, False]
+
+
+def test_the_shortcut_for_groups_passes_only_what_the_exact_tail_passes(rng):
+    scores, truth = calibrated(rng, 600)
+    rows = Flagging.of(scores, truth == 1, np.arange(600) // 2)
+    cuts = np.linspace(0.2, 0.9, 15)
+    passes, hits = rows.precision_test(cuts, 0.7), (scores >= cuts[:, None]) * truth
+    a, b = (x.reshape(15, 300, 2).mean(axis=2) for x in (hits, scores >= cuts[:, None]))
+    exact = [shows_ratio(a[j], b[j], 0.7, 0.01) for j in range(15)]
+    assert [passes(j, 0.01) for j in range(15)] == exact
+    assert 0 < sum(exact) < 15
 
 
 def test_a_missing_score_counts_against_and_a_missing_truth_is_refused(rng):

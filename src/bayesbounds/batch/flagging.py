@@ -12,12 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesbounds.core.arrays import Flags, Floats, Ints
+from bayesbounds.core.binary_kl import binary_kl
 from bayesbounds.inequalities.fallback import binomial_tail
 from bayesbounds.inequalities.gaffke import exact_tail
 
 type Test = Callable[[int, float], bool]
 
-_ROUNDING = 1e-9
+_ROUNDING, _SUMS_ERROR = 1e-9, 1e-3
 
 
 @dataclass(frozen=True)
@@ -118,9 +119,15 @@ class Flagging:
             tails = binomial_tail(right.astype(int), (right + wrong).astype(int), p).tolist()
             return lambda j, alpha: bool(tails[j] <= alpha)
 
+        total = right + wrong + 1
+        hopeless = right <= p * (right + wrong)
+        evidence = total * binary_kl(np.maximum(right / total, p), p) * (1 - _SUMS_ERROR)
+
         def passes(j: int, alpha: float) -> bool:
-            if right[j] <= p * (right[j] + wrong[j]):
+            if hopeless[j]:
                 return False
+            if evidence[j] >= -math.log(alpha):  # Equation 5 spares most thresholds the work.
+                return True
             hits = positives.by_group(thresholds[j], self.n)
             return shows_ratio(hits, hits + negatives.by_group(thresholds[j], self.n), p, alpha)
 
@@ -134,4 +141,5 @@ def shows_ratio(a: Floats, b: Floats, p: float, alpha: float) -> bool:
     the pairs with b > 0. `exact_tail` bounds that mean. See equation 4.
     """
     x = np.clip(p + a - p * b, 0, 1)[b > 0]
-    return bool(len(x) and exact_tail(x, alpha) >= p + _ROUNDING)
+    is_enough = p ** len(x) <= alpha  # Fewer pairs would fail even if every x were 1.
+    return bool(is_enough and exact_tail(x, alpha) >= p + _ROUNDING)
