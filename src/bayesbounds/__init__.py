@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from bayesbounds.batch.sampled import certify_sampled
     from bayesbounds.batch.scores import certify
     from bayesbounds.batch.survey import survey
+    from bayesbounds.batch.thresholds import threshold
     from bayesbounds.batch.votes import certify_vote
     from bayesbounds.core.binary_kl import kl_lower, kl_upper
     from bayesbounds.core.gaussian import Gaussian
@@ -70,6 +71,7 @@ __all__ = [
     "plan",
     "race",
     "survey",
+    "threshold",
     "verify",
 ]
 

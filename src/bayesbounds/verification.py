@@ -13,6 +13,7 @@ from bayesbounds.batch.comparison import Comparison
 from bayesbounds.batch.sampled import SampledCertificate
 from bayesbounds.batch.scores import ScoreCertificate, certify_with
 from bayesbounds.batch.sources import Settled
+from bayesbounds.batch.thresholds import ThresholdCertificate, threshold_again
 from bayesbounds.batch.votes import VoteCertificate
 from bayesbounds.certificate import Certificate, ModelCertificate
 from bayesbounds.claims.gates import judge
@@ -24,6 +25,7 @@ from bayesbounds.sequential.policies import PolicyCertificate, certify_log
 
 TOLERANCE = 1e-8
 _NO_RANGE = 1e100
+_EXACT = "threshold"  # It may lie one float above a tie.
 _WORDING = ("notes", "assumptions", "read", "percent")
 
 
@@ -88,6 +90,7 @@ _RECOMPUTED: dict[type[Certificate], Callable[[Any, Any], Certificate]] = {
     PolicyCertificate: _policies_again,
     Comparison: lambda stated, data: compare_again(data, stated),
     RaceCertificate: recompute,
+    ThresholdCertificate: threshold_again,
 }
 
 
@@ -132,7 +135,7 @@ def _differences(path: str, stated: Any, fresh: Any, span: float) -> Iterator[st
     ):
         for place, pair in enumerate(zip(stated, fresh, strict=True)):
             yield from _differences(f"{path}[{place}]", pair[0], pair[1], span)
-    elif isinstance(fresh, float) and isinstance(stated, float):
+    elif isinstance(fresh, float) and isinstance(stated, float) and path != _EXACT:
         unit = (
             span
             if path.endswith(("estimate", "bound", "lower", "upper"))

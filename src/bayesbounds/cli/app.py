@@ -14,21 +14,17 @@ from bayesbounds.cli.refusals import refusal_text
 from bayesbounds.errors import AmbiguousError, InputError, MissingExtraError
 from bayesbounds.reports.layout import printable
 
-_COMMANDS = tuple(
-    name
-    for name in (
-        "compare",
-        "certify",
-        "race",
-        "threshold",
-        "verify",
-        "plan",
-        "monitor",
-        "policy",
-        "aggregate",
-        "bounds",
-    )
-    if __import__("importlib.util").util.find_spec(f"bayesbounds.cli.{name}")
+_COMMANDS = (
+    "compare",
+    "certify",
+    "race",
+    "threshold",
+    "verify",
+    "plan",
+    "monitor",
+    "policy",
+    "aggregate",
+    "bounds",
 )
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 

@@ -41,16 +41,19 @@ def _words(words: str) -> frozenset[str]:
 NUMBERING_WORDS = _words("id idx index no nr num number n text key uid")
 ATTEMPT_WORDS = _words(
     "epoch repeat rep repetition replicate attempt try trial seed run sample generation rollout "
-    "iteration iter draw random"
+    "iteration iter draw random completion"
 )
 QUESTION_WORDS = _words("question q query input prompt example problem item instance sentence")
 OUTPUT_WORDS = _words(
     "output response completion answer prediction pred predicted generated reasoning explanation "
     "rationale note comment finish stop status error message trace token latency duration cost"
 )
-TRUTH_NAMES = _names("y class outcome")
-TRUTH_WORDS = _words("label truth true gold golden target actual expected answer gt groundtruth")
-TRUTH_QUALIFIERS = _words("y ground class value correct is human labels targets answers")
+TRUTH_NAMES = _names("class outcome")
+TRUTH_WORDS = _words("y label truth true gold golden target actual expected answer gt groundtruth")
+TRUTH_QUALIFIERS = _words(
+    "ground class value correct is human labels targets answers test val valid train obs"
+)
+PREDICTION_WORDS = _words("pred prediction predicted proba prob probability hat yhat")
 CATEGORY_WORDS = _words(
     "category categorie subcategory subject topic domain language lang locale task subtask subset "
     "dataset benchmark split type kind class clas genre intent difficulty level country region tag"

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bayesbounds.core.digest import mix
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import AmbiguousError, Reading
-from bayesbounds.tables.columns import repeats
+from bayesbounds.tables.columns import hints, repeats
 from bayesbounds.tables.columns.evidence import Evidence, Extent, Witness
 from bayesbounds.tables.columns.ids import ATTEMPT, ID, is_row_number
 from bayesbounds.tables.columns.likeness import check_not_clustered
 from bayesbounds.tables.columns.resolver import Columns
+from bayesbounds.tables.columns.samples import GroupSample
 from bayesbounds.tables.columns.scores import CANDIDATES, MODEL, scores_of
 from bayesbounds.wording import listed, quoted
 
-_FEWEST_ROWS = 5
+_FEWEST_ROWS, _MOST_READINGS = 5, 3
 _AS_REPEATS = Reading("they are repeats, to be averaged", {"repeats": "mean"})
 
 
@@ -29,6 +31,9 @@ def check_evidence(witnesses: Sequence[Witness], evidence: Evidence, scale: Scal
     for column, sample in evidence.groups.items():
         columns = next(w.columns for w in witnesses if column in w.grouping)
         check_not_clustered(columns, column, sample.trimmed(), bool(columns[ID]))
+    for counter, sample in evidence.attempts.items():
+        columns = next(w.columns for w in witnesses if counter in w.columns[ATTEMPT])
+        _check_ids_repeat(columns, counter, sample.trimmed())
 
 
 def check_repeats(witnesses: Sequence[Witness], evidence: Evidence) -> None:
@@ -72,6 +77,23 @@ def check_repeats(witnesses: Sequence[Witness], evidence: Evidence) -> None:
         )
 
 
+def _check_ids_repeat(columns: Columns, counter: str, sample: GroupSample) -> None:
+    """Where attempts are numbered, some id must have several, or the id merely counts rows."""
+    attempts = sample.labels[:, 0]
+    ids, pairs = (len(np.unique(keys)) for keys in (sample.keys, mix(sample.keys) + attempts))
+    if pairs > ids or len(np.unique(attempts)) < 2 or columns.is_stated(ID):
+        return
+    others = [column for column in columns.free if hints.repeats(columns.table, column)]
+    raise AmbiguousError(
+        f"In {columns.table.name}, {quoted(counter)} numbers attempts, but no value of "
+        f"{quoted(columns.one(ID))} has more than one. If that column counts rows, name the "
+        "example's own with --id. If only each example's last attempt was kept, its scores are "
+        "those of retrying.",
+        *(Reading(f"{quoted(c)} names the example", {"id": [c]}) for c in others[:_MOST_READINGS]),
+        columns.adding("every row is a different example", "ignore", counter),
+    )
+
+
 def _as_different_examples(columns: Columns) -> list[Reading]:
     if columns[MODEL] or columns.said.get("per_file"):
         return []
@@ -99,8 +121,8 @@ def _told_apart(columns: Columns, column: str) -> AmbiguousError:
 def _check_not_blank(columns: Columns, names: tuple[str, ...], extent: Extent) -> None:
     skips = bool(columns.said.get("skip_unscored"))
     rows = extent.rows - extent.unscored if skips else extent.rows
-    blank = [name for name, count in zip(names, extent.counts, strict=True) if 2 * count < rows]
-    if not blank or rows < _FEWEST_ROWS or not extent.counts.any():
+    blank = [name for name, count in zip(names, extent.counts, strict=True) if 0 < 2 * count < rows]
+    if not blank or rows < _FEWEST_ROWS:
         return
     option = "column" if columns[CANDIDATES] else "metric"
     readings = [

@@ -18,7 +18,7 @@ from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.tables import names
 from bayesbounds.tables.columns import hints
-from bayesbounds.tables.columns.ids import ATTEMPT, ID
+from bayesbounds.tables.columns.ids import ATTEMPT, ID, attempt_order
 from bayesbounds.tables.columns.resolver import Columns
 from bayesbounds.tables.columns.samples import GroupSample, limit_for
 from bayesbounds.tables.columns.scores import GROUP, MODEL, TRUTH, is_guessed
@@ -75,12 +75,14 @@ class Evidence:
         extents: By the columns of scores that they describe.
         groups: For each unexplained column, whole groups of rows that share its value.
         repeats: For each such column, whole ids with its values. "" stands for the file.
+        attempts: For the column that numbers attempts, whole ids with its values.
     """
 
     rows: int = 0
     extents: Mapping[tuple[str, ...], Extent] = field(default_factory=dict)
     groups: Mapping[str, GroupSample] = field(default_factory=dict)
     repeats: Mapping[str, GroupSample] = field(default_factory=dict)
+    attempts: Mapping[str, GroupSample] = field(default_factory=dict)
 
     def __add__(self, other: Self) -> Evidence:
         return Evidence(
@@ -88,6 +90,7 @@ class Evidence:
             _merged(self.extents, other.extents),
             _merged(self.groups, other.groups),
             _merged(self.repeats, other.repeats),
+            _merged(self.attempts, other.attempts),
         )
 
 
@@ -141,7 +144,7 @@ class Witness:
             numbers = numbers[:, [column in self._score_set for column in batch.columns]]
         extents = {tuple(own): Extent.of(numbers)} if self.guesses_scores and own else {}
         groups = {column: self._groups(batch, numbers, column) for column in self.grouping if own}
-        return Evidence(len(batch), extents, groups)
+        return Evidence(len(batch), extents, groups, attempts=self._attempts(batch))
 
     def gather_repeats(self, batch: Batch, file: int, owner: str, compared: list[int]) -> Evidence:
         """The evidence on whether one id's rows are repeats.
@@ -173,7 +176,7 @@ class Witness:
     @cached_property
     def _is_wanted(self) -> bool:
         table = self.columns.table
-        return not (self.columns.is_settled or table.is_array or table.stated or table.score_column)
+        return not (self.columns.is_settled or table.is_array or table.stated)
 
     @cached_property
     def _score_set(self) -> frozenset[str]:
@@ -182,7 +185,7 @@ class Witness:
     @cached_property
     def _unexplained(self) -> tuple[str, ...]:
         table = self.columns.table
-        skipped = {*table.opaque, *table.named(names.ROW_NUMBER_NAMES)}
+        skipped = {*table.opaque, *filter(table.holds_numbers, table.named(names.ROW_NUMBER_NAMES))}
         free = [column for column in self.columns.free if column not in skipped]
         free.sort(key=table.holds_numbers)
         return tuple(c for c in free[:MOST_WATCHED] if self._is_wanted and not self._is_prose(c))
@@ -201,6 +204,15 @@ class Witness:
         values = np.column_stack([self._amounts(part, column), self._means(part, numbers[rows])])
         ids = part.hashes(self.columns[ID], excused=True)
         return GroupSample(keys[rows], ids[:, None], values, limit)
+
+    def _attempts(self, batch: Batch) -> dict[str, GroupSample]:
+        columns, counter = self.columns, attempt_order(self.columns)
+        if counter is None or self.allows_drift or columns[GROUP] or not columns[ID]:
+            return {}
+        keys = batch.hashes(columns[ID], excused=True)
+        rows = np.flatnonzero(keys < (limit := limit_for(keys)))
+        values = batch.take(rows).hashes([counter], excused=True)[:, None]
+        return {counter: GroupSample(keys[rows], values, np.empty((len(rows), 0)), limit)}
 
     def _amounts(self, batch: Batch, column: str) -> Floats:
         from bayesbounds.tables.arrow import categories

@@ -6,7 +6,7 @@ from bayesbounds.tables import names
 from bayesbounds.tables.cells import is_missing, plain_name
 from bayesbounds.tables.table import Table
 
-_FEWEST_TO_JUDGE = 5
+_FEWEST_TO_JUDGE, _SPACES_IN_A_SENTENCE = 5, 3
 
 
 def words(column: str) -> set[str]:
@@ -62,7 +62,8 @@ def counts_attempts(table: Table, column: str) -> bool:
     """Whether it numbers an example's repeats. A `run` of "old" and "new" does not."""
     name = plain_name(column)
     if name in names.REPEAT_NAMES:
-        return len({re.sub(r"\d+", "", cell) for cell in filled_cells(table, column)}) <= 1
+        stems = {re.sub(r"[\W\d_]", "", cell).casefold() for cell in filled_cells(table, column)}
+        return len(stems) <= 1 and all(len(s) <= 1 or s in names.ATTEMPT_WORDS for s in stems)
     own = words(column) - names.NUMBERING_WORDS
     return (
         name not in names.ID_NAMES
@@ -92,6 +93,15 @@ def is_truth(column: str) -> bool:
     return plain_name(column) in names.TRUTH_NAMES or (
         bool(own & names.TRUTH_WORDS) and own <= names.TRUTH_WORDS | names.TRUTH_QUALIFIERS
     )
+
+
+def is_prediction(column: str) -> bool:
+    return bool(words(column) & names.PREDICTION_WORDS)
+
+
+def holds_sentences(table: Table, column: str) -> bool:
+    cells = filled_cells(table, column)
+    return sum(cell.count(" ") for cell in cells) > _SPACES_IN_A_SENTENCE * len(cells)
 
 
 def is_category(column: str) -> bool:

@@ -14,9 +14,16 @@ _FEWEST_IDS, _LONG_RUN = 5, 100
 def _find_attempt(columns: Columns) -> list[str]:
     table = columns.table
     usual = [c for c in columns.named(names.REPEAT_NAMES) if hints.counts_attempts(table, c)]
-    if usual or not table.named((*names.ID_NAMES, *names.QUESTION_NAMES)):
+    if usual:
         return usual
-    return [c for c in columns.free if hints.counts_attempts(table, c)]
+    counters = [c for c in columns.free if hints.counts_attempts(table, c)]
+    others = (c for c in columns.free if c not in counters)
+    has_id = columns.said.get("id") or table.named(names.QUESTION_NAMES)
+    return (
+        counters
+        if counters and (has_id or any(hints.is_named_as_id(table, c) for c in others))
+        else []
+    )
 
 
 ATTEMPT = Role("attempt", find=_find_attempt)
@@ -75,9 +82,13 @@ def _among_several(columns: Columns, named: list[str]) -> str:
     """The likeliest. Where it repeats and cuts across another, either might name the examples."""
     table = columns.table
     first, *others = [column for column in named if hints.distinct(table, column) > 1] or named
+    known = [
+        table.head[c] for role in ("model", ATTEMPT.name) for c in columns.by_role.get(role, ())
+    ]
+    cells = list(zip(table.head[first], *known, strict=True))  # With its model and attempt.
     for other in others:
-        pairs = len(set(zip(table.head[first], table.head[other], strict=True)))
-        crosses = pairs > hints.distinct(table, first) and hints.repeats(table, other)
+        pairs = set(zip(cells, table.head[other], strict=True))
+        crosses = len(pairs) > len(set(cells)) and hints.repeats(table, other)
         if crosses and not columns.is_settled:
             raise AmbiguousError(
                 f"In {table.name}, either of {listed([first, other])} might name the examples.",

@@ -6,6 +6,7 @@ from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.digest import mix
 from bayesbounds.errors import AmbiguousError, Reading
 from bayesbounds.tables.columns import hints
+from bayesbounds.tables.columns.ids import ID
 from bayesbounds.tables.columns.resolver import Columns
 from bayesbounds.tables.columns.samples import GroupSample, means_by, numbered
 from bayesbounds.wording import quoted
@@ -13,7 +14,7 @@ from bayesbounds.wording import quoted
 _FEWEST_GROUPS, _LARGEST_GROUP = 20, 50
 _FEWEST_QUESTIONS, _REPEATED_SHARE = 5, 0.1
 _LEAST_INFLATION, _LEAST_Z, _SHUFFLES, _MOST_TESTED = 0.1, 3.5, 2000, 8192
-_TIGHT_LIKENESS, _TIGHT_GROUP = 0.5, 20
+_TIGHT_LIKENESS, _TIGHT_GROUP = 0.35, 10
 _TREND_STEPS = 8
 
 
@@ -30,8 +31,8 @@ def check_not_clustered(columns: Columns, column: str, sample: GroupSample, has_
     sizes = np.bincount(groups)
     if len(keys) - len(sizes) <= 0:
         return
-    if _is_repeated_question(column, sizes):
-        sign = "is named like the examples themselves, but its values repeat"
+    if _is_repeated_question(columns, column, sizes):
+        sign = "seems to hold the examples themselves, but its values repeat"
     elif _has_like_groups(columns, column, groups, values):
         sign = "puts the examples in groups whose scores are alike"
     else:
@@ -48,13 +49,21 @@ def check_not_clustered(columns: Columns, column: str, sample: GroupSample, has_
     )
 
 
-def _is_repeated_question(column: str, sizes: Ints) -> bool:
+def _is_repeated_question(columns: Columns, column: str, sizes: Ints) -> bool:
     """A few prompts are templates, and a few questions that come twice are ordinary."""
-    is_template = "prompt" in hints.words(column)
-    enough = len(sizes) >= (_FEWEST_GROUPS if is_template else _FEWEST_QUESTIONS)
-    return bool(
-        hints.is_question(column) and enough and len(sizes) <= (1 - _REPEATED_SHARE) * sizes.sum()
-    )
+    if len(sizes) > (1 - _REPEATED_SHARE) * sizes.sum():
+        return False
+    if hints.is_question(column):
+        is_template = "prompt" in hints.words(column)
+        return len(sizes) >= (_FEWEST_GROUPS if is_template else _FEWEST_QUESTIONS)
+    table = columns.table
+    prose = [
+        other
+        for other in (*columns.free, *columns[ID])
+        if not (table.holds_numbers(other) or hints.is_output(other) or hints.is_category(other))
+        and hints.holds_sentences(table, other)
+    ]
+    return prose == [column] and len(sizes) >= _FEWEST_GROUPS
 
 
 def _has_like_groups(columns: Columns, column: str, groups: Ints, values: Floats) -> bool:

@@ -124,10 +124,8 @@ def resolve(table: Table, roles: Sequence[Role], said: Said) -> Columns:
 
 def _with_stated(table: Table, said: Said) -> Said:
     """What a log states counts as the user's word. Its own reader has applied --metric."""
-    stated = dict(table.stated)
-    if table.score_column is not None:
-        stated["metric"] = (table.score_column,)
-    return dict(said) | {o: c for o, c in stated.items() if o == "metric" or not said.get(o)}
+    stated = {o: c for o, c in table.stated.items() if o == "metric" or not said.get(o)}
+    return dict(said) | stated
 
 
 def _check_one_role_each(columns: Columns, roles: Sequence[Role]) -> None:

@@ -1,6 +1,6 @@
 """Signs, in a table's header and first rows, that its columns of numbers are not rivals' scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bayesbounds.errors import AmbiguousError, Reading
 from bayesbounds.tables import names
@@ -11,14 +11,13 @@ from bayesbounds.wording import listed, quoted
 
 _BINARY = {"0", "1"}
 _AS_DIGITS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-_MOST_LOOKED_AT, _MOST_READINGS = 200, 6
+_MOST_LOOKED_AT, _MOST_READINGS, _LONG_RUN = 200, 6, 100
 
 
 def check_no_truth(columns: Columns, scores: Sequence[str]) -> None:
     """Beside a truth, columns of the same values may be predictions: always saying 1 would win."""
     table = columns.table
-    for truth in filter(hints.is_truth, (*columns.free, *scores)):
-        others = [column for column in scores if column != truth]
+    for truth, others in _possible_truths(columns, scores):
         alike = [c for c in others[:_MOST_LOOKED_AT] if _could_predict(table, c, truth)]
         if not alike or (columns.said.get("explicit") and truth in scores):
             continue
@@ -37,7 +36,8 @@ def check_no_measures(columns: Columns, candidates: Sequence[str]) -> None:
     parts = {column: hints.measure_in(column) for column in candidates}
     measured = {column: part for column, part in parts.items() if part[0]}
     owners = [owner for _, owner in set(measured.values())]
-    if len(parts) < 2 or (all(owners) and len(set(owners)) == len(owners)):
+    is_series = len({column.rstrip("0123456789") for column in parts}) < 2  # Such as f1, f2, f3.
+    if (is_series and len(measured) < 2) or (all(owners) and len(set(owners)) == len(owners)):
         return
     if len(measured) == len(parts) and len({measure for measure, _ in measured.values()}) == 1:
         return
@@ -51,6 +51,19 @@ def check_no_measures(columns: Columns, candidates: Sequence[str]) -> None:
     )
 
 
+def _possible_truths(columns: Columns, scores: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each column that is named like a truth, or stands beside some named like predictions."""
+    table, looked_at = columns.table, dict.fromkeys((*columns.free, *scores))
+    is_lettered = bool(table.named(["x"]))  # Beside x, y is one more name.
+    for truth in filter(hints.is_truth, looked_at):
+        if not (is_lettered and truth.casefold() == "y"):
+            yield truth, [column for column in scores if column != truth]
+    if predictions := [column for column in scores if hints.is_prediction(column)]:
+        for truth in [column for column in scores if column not in predictions][:_MOST_READINGS]:
+            if _values(table, truth) == _BINARY and not hints.words(truth) & names.GRADE_WORDS:
+                yield truth, predictions
+
+
 def _without(columns: Columns, measures: list[str]) -> list[Reading]:
     meaning = f"the candidates are all but {listed(measures)}"
     return [columns.adding(meaning, "ignore", *measures)] if measures else []
@@ -58,6 +71,8 @@ def _without(columns: Columns, measures: list[str]) -> list[Reading]:
 
 def _could_predict(table: Table, column: str, truth: str) -> bool:
     own, classes = _values(table, column), _values(table, truth)
+    if classes < _BINARY and len(table.head[truth]) >= _LONG_RUN:  # It may be sorted by class.
+        classes = _BINARY
     words = hints.words(column)
     if not own or len(classes) < 2 or words & names.GRADE_WORDS:
         return False
