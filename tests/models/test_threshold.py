@@ -290,6 +290,7 @@ def test_features_and_predicted_labels_beside_one_probability_are_not_scores(tab
         ([], [], {"recall": 0.9}, "no rows"),
         ([[0.4, 0.6]], [1], {"recall": 0.9}, r"\[:, 1\]"),
         (["high"], [1], {"recall": 0.9}, "not a number"),
+        ([1, 0, 1], [0.9, 0.2, 0.7], {"recall": 0.9}, "scores come first"),
         ([0.5], "label", {"recall": 0.9}, "table"),
         ([0.5, 0.1], [1, 0], {"recall": 0.9, "id": [1, 1], "group": [1, 2]}, "two groups"),
     ],
@@ -297,3 +298,7 @@ def test_features_and_predicted_labels_beside_one_probability_are_not_scores(tab
 def test_bad_input_is_refused(scores, truth, options, reason):
     with pytest.raises(bb.InputError, match=reason):
         bb.threshold(scores, truth, **options)
+
+
+def test_the_stored_certificate_still_verifies(samples):
+    assert bb.verify(samples / "threshold.v1.json", samples / "threshold.csv")

@@ -168,7 +168,13 @@ def _truth(
 ) -> tuple[Classes, Floats]:
     if is_numeric:
         codes = np.concatenate([part.truth for part in parts])
-        return Classes.of(distinct_numbers(codes), positive), codes
+        labels = distinct_numbers(codes)
+        if positive is None and sum(0 < label % 1 < 1 for label in labels) > 2:
+            raise InputError(
+                "The truth holds fractions, as scores do, but it must hold each row's label. In "
+                "Python, the scores come first: threshold(scores, truth)."
+            )
+        return Classes.of(labels, positive), codes
     text = join_text([part.truth for part in parts])
     classes = Classes.of(categories(text)[0], positive)
     return classes, classes.codes(text)

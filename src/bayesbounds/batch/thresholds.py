@@ -113,7 +113,8 @@ def threshold(
     >>> round(result.threshold, 2), round(result.precision, 2)
     (0.65, 0.83)
     """
-    table, said = as_table(scores, column=column, truth=truth, id=id, group=group)
+    options = ReadOptions.of(reading)
+    table, said = as_table(scores, column=column or options.metric, truth=truth, id=id, group=group)
     settings = ThresholdSettings.checked(
         {"precision": precision, "recall": recall, "false_positive_rate": false_positive_rate},
         confidence,
@@ -121,7 +122,7 @@ def threshold(
         positive,
         ignore=as_names(ignore),
         skip_unscored=skip_unscored,
-        reading=ReadOptions.of(reading),
+        reading=options,
         **said,
     )
     return threshold_with(table, settings)
