@@ -10,9 +10,9 @@ from bayesbounds.core.arrays import Floats
 from bayesbounds.core.checks import distribution
 from bayesbounds.core.rounding import EPSILON
 from bayesbounds.errors import InputError
-from bayesbounds.online import driver, losses, quantile_losses, quantile_stack
+from bayesbounds.online import driver, losses, quantile_losses, quantile_stack, square_loss
 from bayesbounds.online.custom import CustomLoss
-from bayesbounds.online.losses import LARGEST_VALUE, LEAST, MOST, terms_of
+from bayesbounds.online.losses import KIND, LARGEST_VALUE, LEAST, MOST, SQUARE, terms_of
 from bayesbounds.online.round import (
     ALLOWANCE,
     FIRST_SCALAR,
@@ -56,7 +56,7 @@ class Learner:
             (*LEDGER_VECTORS, *(f"rule {name}" for name in vectors)),
             (*LEDGER_SCALARS, *(f"rule {name}" for name in scalars)),
         )
-        more_vectors, more_scalars = room(rule.BLENDS)
+        more_vectors, more_scalars = room(rule.BLENDS, *getattr(rule, "ROOM", ()))
         self.vectors = np.vstack(
             [
                 np.zeros((FIRST_VECTOR, len(prior))),
@@ -78,8 +78,14 @@ class Learner:
             return quantile_stack.loop
         rule = rule_of(self.settings)
         if self.custom is None:
-            return driver.compiled_loop(rule, quantile_losses if self.settings.levels else losses)
+            return driver.compiled_loop(rule, self._scorer)
         return driver.build_loop(driver.callable_from_python(rule), self.custom)
+
+    @property
+    def _scorer(self) -> ModuleType:
+        if self.settings.levels:
+            return quantile_losses
+        return square_loss if self.classes == 1 and self.terms[KIND] == SQUARE else losses
 
     def ring(self, span: int = 1) -> Floats:
         """Room for what was issued in this many rounds that await their outcomes."""

@@ -81,13 +81,9 @@ def score(now: Round, terms: Floats, x: Floats, y: float, weights: Floats, out: 
     for k in range(len(row)):
         values[k] = (1 - row[k] if flip else row[k]) if present[k] else 0.0
     y = 1.0 if flip else y
-    if kind == SQUARE:
-        for k in range(len(row)):
-            losses[k] = present[k] * (values[k] - y) * (values[k] - y)
-    else:
-        for k in range(len(row)):
-            loss = values[k] if kind == MIXED else loss_and_slope(kind, terms, values[k], y)[0]
-            losses[k] = loss if present[k] else 0.0
+    for k in range(len(row)):
+        loss = values[k] if kind == MIXED else loss_and_slope(kind, terms, values[k], y)[0]
+        losses[k] = loss if present[k] else 0.0
     now.floor[0] = least_loss(now) if kind >= LOG else 0.0
     offset = 0.0
     if kind in (LOG, MIXED):  # Blend the densities relative to the largest, which may be tiny.

@@ -6,7 +6,7 @@ three learn in one step from all the outcomes that have arrived since the last f
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,7 @@ _VECTORS = ("reach", "scaled regret", "regret")
 _SCALARS = ("top gap", "scaled gap", "gap", "scale", "top regret 0", "top regret 1")
 _REACH = _VECTORS.index("reach")
 _SCALE, _TOP_REGRETS = map(_SCALARS.index, ("scale", "top regret 0"))
+ROOM = (2 * BLENDS + 1, BLENDS)  # The vectors and scalars of `_Learners`, which follow the memory.
 
 
 class _Learners(NamedTuple):
@@ -73,7 +74,11 @@ def allowance_bound(memory: Memory) -> float:
     return memory.scalars["top gap"] * (1 - math.log(_TOP_PRIOR[-1]) / _TOP_SCALE)
 
 
-@kernel(work=lambda vectors, scalars, terms, rows, *_: len(rows) * (60 + 4 * rows[0].size))
+def _work(vectors: Floats, scalars: Floats, terms: Floats, rows: Floats, *_: Any) -> float:
+    return float(len(rows) * (60 + 4 * rows[0].size))
+
+
+@kernel(_work, _nrt=False)  # `round_in` counts no references to its views, so neither may this.
 def loop(
     vectors: Floats,
     scalars: Floats,
@@ -90,9 +95,11 @@ def loop(
     """
     now, count = round_in(vectors, scalars, BLENDS, True), rows.shape[2]
     prior, memory, notes = vectors[PRIOR], vectors[FIRST_VECTOR:], scalars[FIRST_SCALAR:]
-    room = np.zeros((2 * BLENDS + 2, max(count, BLENDS)))
-    learners = _Learners(room[:BLENDS], room[BLENDS : 2 * BLENDS], room[-2], room[-1])
-    for k in range(room.shape[1]):
+    room = memory[len(_VECTORS) :]
+    learners = _Learners(
+        room[:BLENDS], room[BLENDS : 2 * BLENDS], notes[len(_SCALARS) :], room[2 * BLENDS]
+    )
+    for k in range(count):
         learners.ones[k] = 1.0
     is_stale, last = True, len(steps) or 2 * len(rows)
     for place in range(last + 1):

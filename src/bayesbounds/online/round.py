@@ -46,14 +46,17 @@ class Round(NamedTuple):
     floor: Floats
 
 
-def room(blends: int) -> tuple[int, int]:
-    """How many vectors and scalars the working room takes."""
-    return 3 + 2 * (blends + 1), 4 * (blends + 1) + 1
+def room(blends: int, vectors: int = 0, scalars: int = 0) -> tuple[int, int]:
+    """How many vectors and scalars the working room takes, with those that a rule asks for."""
+    return vectors + 3 + 2 * (blends + 1), scalars + 4 * (blends + 1) + 1
 
 
 @inner
 def round_in(vectors: Floats, scalars: Floats, blends: int, is_plain: bool) -> Round:
-    """If each forecast is one plain number, one row of `values` serves all blends."""
+    """If each forecast is one plain number, one row of `values` serves all blends.
+
+    Call it only from a kernel with `_nrt=False`: any other would free the arrays behind its views.
+    """
     n = blends + 1
     row, at = len(vectors) - 3 - 2 * n, len(scalars) - 4 * n - 1
     return Round(

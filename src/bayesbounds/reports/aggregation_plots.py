@@ -43,10 +43,16 @@ def _draw_points(above: Any, below: Any, result: Aggregation) -> None:
     if len(result.series) > 1:
         above.set(title=f"{label(first.name)}, the first of {len(result.series):,} series")
     issued, regret, bound, realised = _regret_path(first)
-    is_proven = realised.max() <= 1e-9 * bound.max()
+    is_proven = np.isnan(realised).all()
     below.plot(issued, bound, color="C3", label="proven bound" if is_proven else "bound")
     if not is_proven:
-        below.plot(issued, bound - realised, color="C3", linestyle=":", label="its proven part")
+        below.plot(
+            issued,
+            bound - np.nan_to_num(realised),
+            color="C3",
+            linestyle=":",
+            label="its proven part",
+        )
     below.plot(issued, regret, color="C0", label="regret")
     below.axhline(0, color="0.3", linewidth=0.8)
     below.set(xlabel="round", ylabel="total loss less the best expert's")

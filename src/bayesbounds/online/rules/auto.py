@@ -24,7 +24,7 @@ _SHARES = (0.001, 0.005, 0.001, 0.02)
 _POLYAK = (False, False, True, True)
 _TRACKERS = len(_STEPS)
 _FORGETTING, _TOP_SCALE, _LEAST_WEIGHT, _LARGEST_MOVE = 0.1, 0.6, 1e-100, 1e6
-_LEAST_TOP_GAP = 0.01  # As a share of the inner gap.
+_LEAST_TOP_GAP = 0.01  # As a share of the inner gap, and of the first round's mean gain.
 _AGREEMENT = 1e-9  # Forecasts closer than this share of their size teach nothing.
 
 _LEARNERS = 2 + _TRACKERS
@@ -105,6 +105,8 @@ def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
     if _experts_differ(now):
         # Without floors, rounding would decide between the prior and following the leader.
         scalars[_GAP] = max(scalars[_GAP], LEAST_GAP * abs(issued[_HEDGE]))
+        if scalars[_ROUNDS] == 0:  # The learners have agreed so far, but for rounding.
+            scalars[_TOP_GAP] = max(scalars[_TOP_GAP], _LEAST_TOP_GAP * _mean_gain(now))
         linear_gains(now, _POLY)
         ml_poly.learn_gains(now.spare, prior, vectors[_POLY_VECTORS:], scalars[_POLY_SCALARS:])
         scalars[_ROUNDS] += 1
@@ -131,6 +133,15 @@ def _experts_differ(now: Round) -> bool:
         if now.present[k] and abs(values[k] - centre) > _AGREEMENT * abs(centre):
             return True
     return False
+
+
+@inner
+def _mean_gain(now: Round) -> float:
+    """How far an expert's loss typically is from the inner AdaHedge's."""
+    total = 0.0
+    for k in range(len(now.losses)):
+        total += now.weights[_HEDGE, k] * abs(now.issued_losses[_HEDGE] - now.losses[k])
+    return total
 
 
 @inner

@@ -37,9 +37,14 @@ def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
 @inner
 def weigh_blend(weights: Floats, present: Floats, prior: Floats, vectors: Floats) -> None:
     gains, rates = vectors[_GAIN], vectors[_RATE]
+    total = 0.0
     for k in range(len(weights)):
-        weights[k] = max(gains[k], 0.0) * rates[k]
-    if not normalise(weights, weights, present):
+        total += present[k] * max(gains[k], 0.0) * rates[k]
+    if total > 0:
+        scale = 1 / total
+        for k in range(len(weights)):
+            weights[k] = present[k] * max(gains[k], 0.0) * rates[k] * scale
+    else:
         normalise(weights, prior, present)
 
 
