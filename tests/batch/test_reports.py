@@ -113,7 +113,7 @@ def test_money_and_time_are_not_printed_as_percentages(rng):
 
     amounts, errors = rng.random(50) / 10, rng.random(50) < 0.2
     assert not shows_percent({"small": amounts, "large": 2 * amounts}, lower_is_better=True)
-    assert not shows_percent({"revenue_usd": amounts})
+    assert not shows_percent({"revenue_usd": amounts}, lower_is_better=False)
     assert shows_percent({"small": amounts})
     assert shows_percent({"small": errors}, lower_is_better=True)
 

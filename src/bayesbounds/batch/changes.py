@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesbounds.batch.examples import Block
 from bayesbounds.batch.sources import Source, Sources
+from bayesbounds.claims.measures.base import Statistic
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.digest import Hashes
 from bayesbounds.core.scale import Scale
@@ -49,8 +50,10 @@ class Changes:
     scores: Floats
 
     @classmethod
-    def of(cls, old: int, new: int, most: int, block: Block) -> Changes:
-        low, high = block.low, block.high
+    def of(
+        cls, statistic: Statistic | None, old: int, new: int, most: int, block: Block
+    ) -> Changes:
+        low, high = (block.low, block.high) if statistic is None else statistic.row_scores(block)
         fixed = low[:, new] > high[:, old] + _ROUNDING
         broken = high[:, new] < low[:, old] - _ROUNDING
         ids = np.concatenate([block.ids[fixed], block.ids[broken]])

@@ -7,10 +7,12 @@ import numpy as np
 
 from bayesbounds.batch.contest import Contest
 from bayesbounds.batch.examples import Examples
-from bayesbounds.batch.pairs import LEVEL_WITH, MOST_RANKED, surely_ahead
+from bayesbounds.batch.measured.summary import MeasuredSummary
+from bayesbounds.batch.pairs import MOST_RANKED, surely_ahead
 from bayesbounds.batch.summary import SliceKey, Summary
 from bayesbounds.certificate import Candidate
 from bayesbounds.claims.budget import Budget
+from bayesbounds.claims.measures.base import Measured
 from bayesbounds.claims.methods import METHODS, Bounds, BoundTerms, Sample
 from bayesbounds.claims.quantities import View
 from bayesbounds.claims.ranking import ranked
@@ -43,17 +45,26 @@ class Claims:
     @property
     def are_shares(self) -> bool:
         """Graded scores that should be low are more often dollars or seconds than shares."""
-        return not self.contest.settings.lower_is_better or self.summary.has_passes_and_fails
+        settings = self.contest.settings
+        return settings.may_be_share and (
+            not settings.lower_is_better or self.summary.has_passes_and_fails
+        )
 
     def level(self, claim: str) -> float:
         """The chance that one event of this kind of claim fails."""
         return self._spending[1][claim]
 
-    def sample(self, view: View, key: SliceKey = None) -> Sample:
+    def sample(self, view: View, key: SliceKey = None) -> Sample | Measured:
+        if isinstance(self.summary, MeasuredSummary):
+            return self.summary.measured(self.examples, view, key)
         return self.summary.sample(self.examples, view, key)
 
-    def bounded(self, sample: Sample, terms: BoundTerms, may_localise: bool = False) -> Bounds:
+    def bounded(
+        self, sample: Sample | Measured, terms: BoundTerms, may_localise: bool = False
+    ) -> Bounds:
         """The localised prior serves only the pessimistic end of scores, or of a fixed rival's."""
+        if isinstance(sample, Measured):
+            return sample.bounds(terms)
         method = self.contest.settings.method
         if method == "localised" and not may_localise:
             method = "exact-tail"
@@ -133,10 +144,11 @@ class Claims:
     def _ahead(self, columns: Ints) -> Flags:
         """For each ordered pair of these columns, whether the first surely beats the second."""
         is_exact_tail = self.contest.settings.method in ("localised", "exact-tail")
-        if is_exact_tail and isinstance(self.summary, Summary):
+        if is_exact_tail and self.contest.settings.is_mean:
             alpha = self._pairs_level * self.contest.pair_prior(columns[:, None], columns)
             return surely_ahead(self.summary, self.examples, columns, round_down(alpha))
-        return np.array([self._leads(leader, columns)[1] > LEVEL_WITH for leader in columns])
+        leads = np.array([self._leads(leader, columns)[1] for leader in columns])
+        return np.asarray(self.contest.settings.scale.of_leads.pessimistic(leads) > 0)
 
     def _standing(self, name: str, key: SliceKey, delta: float) -> Standing:
         contest, settings = self.contest, self.contest.settings

@@ -12,10 +12,12 @@ from bayesbounds.batch.changes import Changes
 from bayesbounds.batch.claims import Claims
 from bayesbounds.batch.comparison import PASSING, Comparison, JudgedLead, joint_verdict
 from bayesbounds.batch.examples import Tally
+from bayesbounds.batch.measured.given import has_rows, measure_fields
+from bayesbounds.batch.measured.options import check_measure
 from bayesbounds.batch.scores import summarised
 from bayesbounds.batch.settings import CompareSettings
 from bayesbounds.batch.settling import examples_to_settle
-from bayesbounds.batch.sides import Pair, PairReader
+from bayesbounds.batch.sides import Pair, PairReader, side_by_side
 from bayesbounds.batch.sources import Progress
 from bayesbounds.certificate import Gate
 from bayesbounds.claims.levels import Level, in_units
@@ -47,6 +49,14 @@ def compare(
     confidence: float = 0.95,
     score_range: tuple[float, float] = (0, 1),
     lower_is_better: bool | None = None,
+    truth: Any = None,
+    measure: str | None = None,
+    positive: object = None,
+    macro: Any = None,
+    weight: Any = None,
+    max_weight: float | None = None,
+    per: Any = None,
+    clip: bool = False,
     column: str | Sequence[str] | None = None,
     id: str | Sequence[str] | None = None,
     model: str | None = None,
@@ -80,7 +90,12 @@ def compare(
     ('better', 15, 0, 0.073)
     """
     scale = Scale.of(score_range)
+    beside = {"truth": truth, "macro": macro, "weight": weight, "per": per}
+    if second is not None and any(map(has_rows, beside.values())):
+        first, second = side_by_side(first, second), None
+    first, measuring = measure_fields(first, measure, positive, max_weight, clip, **beside)
     settings = CompareSettings(
+        **measuring,
         old=None if old is None else str(old),
         new=None if new is None else str(new),
         has_two_sources=second is not None,
@@ -99,9 +114,10 @@ def compare(
         skip_unscored=bool(skip_unscored),
         top=None if top is None else whole_number("top", top, 1),
         reading=ReadOptions.of(reading),
-    )
+    ).with_method(None)
     settings = structs.replace(settings, margin=in_units("margin", margin, settings.scale))
     settings.check()
+    check_measure(settings)
     return _compared(PairReader(settings, scheduler, progress).open(first, second))
 
 
@@ -135,8 +151,8 @@ def _compared(pair: Pair) -> Comparison:
         size = examples_to_settle(claims, unsettled, overall, margin)
         estimates = settings.scale.from_unit(claims.sample(View()).means).tolist()
         changes = _changes(claims, old, new)
-        listed = changes.listed(pair.sources, settings.scale)
-    judged = f"the true lead of {pair.new} over {pair.old}"
+        listed = changes.listed(observed.sources, settings.cell_scale) if changes else ()
+    judged = f"the true {settings.lead_noun} of {pair.new} over {pair.old}"
     if settings.each_slice:
         judged += f", overall and for each {settings.by},"
     return Comparison(
@@ -157,15 +173,15 @@ def _compared(pair: Pair) -> Comparison:
         kl=0.0,
         old_estimate=estimates[old],
         new_estimate=estimates[new],
-        fixed=changes.fixed,
-        broken=changes.broken,
+        fixed=changes.fixed if changes else None,
+        broken=changes.broken if changes else None,
         changes=listed,
         slices=slices,
         passing_margin=max((-one.lower for one in unsettled), default=None),
         examples_to_settle=size,
         missing=claims.missing,
         assumptions=(*disclosures.assumptions(pair.sources, settings), _CHOSEN_FIRST),
-        notes=(*disclosures.notes(pair.sources, settings, tally, overall.n), *left_out),
+        notes=(*disclosures.notes(observed.sources, against_old, tally, overall.n), *left_out),
         digest=spell_digest(tally.digest),
         shares=claims.shares,
         read=observed.read,
@@ -175,9 +191,12 @@ def _compared(pair: Pair) -> Comparison:
     )
 
 
-def _changes(claims: Claims, old: int, new: int) -> Changes:
-    most = claims.contest.settings.top or _LISTED
-    return claims.summary.fold(claims.examples, partial(Changes.of, old, new, most))
+def _changes(claims: Claims, old: int, new: int) -> Changes | None:
+    settings = claims.contest.settings
+    if settings.statistic is not None and not settings.statistic.scores_rows:
+        return None
+    work = partial(Changes.of, settings.statistic, old, new, settings.top or _LISTED)
+    return claims.summary.fold(claims.examples, work)
 
 
 def _left_out(pair: Pair, names: tuple[str, ...], tally: Tally) -> tuple[str, ...]:
@@ -186,7 +205,7 @@ def _left_out(pair: Pair, names: tuple[str, ...], tally: Tally) -> tuple[str, ..
     only_old, only_new = lacking[pair.new], lacking[pair.old]
     counts = f"{only_old:,} only in {pair.old} and {only_new:,} only in {pair.new}"
     if (only_old or only_new) and not pair.settings.common:
-        both = tally.examples + (tally.unscored if pair.settings.skip_unscored else 0)
+        both = tally.examples + (tally.unscored if pair.settings.skips_unscored else 0)
         raise AmbiguousError(
             f"The runs have different examples: {both:,} are in both, {counts}. If a run crashed "
             "on some, they are failures: give them rows with blank scores.",

@@ -66,7 +66,8 @@ class Comparison(Certificate, frozen=True, kw_only=True, tag="bayesbounds.compar
         lower, upper: The true lead is between these. `bound` is `lower`.
         margin: The loss that still counts as no worse.
         old_estimate, new_estimate: Each run's observed score, with missing ones as the worst.
-        fixed, broken: How many observations scored better, and worse, in the new run.
+        fixed, broken: How many observations scored better, and worse, in the new run. None for
+            AUC, which gives no score to a single example.
         changes: The largest of those changes.
         slices: With `by`, each slice's lead and verdict.
         passing_margin: If undecided, the least margin at which these data would pass.
@@ -87,8 +88,8 @@ class Comparison(Certificate, frozen=True, kw_only=True, tag="bayesbounds.compar
     margin: float
     old_estimate: float
     new_estimate: float
-    fixed: int
-    broken: int
+    fixed: int | None
+    broken: int | None
     changes: tuple[Change, ...]
     slices: tuple[JudgedLead, ...]
     passing_margin: float | None

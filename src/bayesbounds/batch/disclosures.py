@@ -3,9 +3,12 @@
 import numpy as np
 
 from bayesbounds.batch.examples import Tally
+from bayesbounds.batch.measured.notes import measure_assumptions, measure_notes, missing_words
+from bayesbounds.batch.measured.options import refusal_of_repeats
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Sources
 from bayesbounds.certificate import Account
+from bayesbounds.claims.measures.pass_at_k import PassAtK
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables.columns.resolver import NOT_USED
 from bayesbounds.tables.columns.scores import METRIC
@@ -26,6 +29,8 @@ def check_shared(names: tuple[str, ...], tally: Tally) -> None:
 
 def check_repeats(settings: ScoreSettings, names: tuple[str, ...], tally: Tally) -> None:
     """Refuse repeats whose plain average could mislead, unless the user said how to treat them."""
+    if settings.repeats != "first" and not settings.averages_repeats and np.any(tally.differing):
+        raise refusal_of_repeats(settings)
     if settings.repeats is not None or not np.any(tally.differing):
         return
     fewest, most, differing = np.broadcast_arrays(tally.fewest, tally.most, tally.differing)
@@ -59,25 +64,27 @@ def account(sources: Sources, rows: int) -> Account:
 
 def notes(sources: Sources, settings: ScoreSettings, tally: Tally, n: int) -> tuple[str, ...]:
     """What was done to the input."""
-    missing, scale = int(np.sum(tally.missing)), settings.scale
+    missing, scale = int(np.sum(tally.missing)), settings.cell_scale
     rival = settings.baseline is not None or settings.has_pairs or settings.two_sided
-    treatment = "only the first was used" if settings.repeats == "first" else "they were averaged"
-    fate = (
-        "skipped" if settings.skip_unscored else "counted against every one (see --skip-unscored)"
-    )
+    treatment = "they were averaged" if settings.averages_repeats else "only the first was used"
+    hint = " (see --skip-unscored)" if settings.truth is None else ""
+    fate = "skipped" if settings.skips_unscored else f"counted against every one{hint}"
     otherwise = f" (as {scale.best:g} for a rival or an optimistic end)" if rival else ""
     said = {
-        f"{counted(missing, 'missing score')} counted as {scale.worst:g}{otherwise}.": missing,
+        missing_words(settings, missing, rival)
+        or f"{counted(missing, 'missing score')} counted as {scale.worst:g}{otherwise}.": missing,
         f"{counted(tally.unscored, 'example')} that no candidate has a score for: "
         f"{fate}.": tally.unscored,
-        f"{counted(tally.repeated, 'example')} had repeated rows; {treatment}.": tally.repeated,
+        f"{counted(tally.repeated, 'example')} had repeated rows; {treatment}.": (
+            tally.repeated and not isinstance(settings.named_measure, PassAtK)
+        ),
         f"{counted(tally.examples, 'example')} form {counted(n, 'group')} by {settings.group}; "
         "the bound is on the mean of group means.": settings.group is not None,
         f"{counted(tally.totals, 'totals row')} left out.": tally.totals,
         f"Excluded, but still counted in the choice: {listed(settings.exclude)}.": settings.exclude,
     }
     read = dict.fromkeys(note for source in sources.each for note in source.table.notes)
-    return (*read, *applicable(said))
+    return (*read, *measure_notes(sources, settings, tally), *applicable(said))
 
 
 def assumptions(sources: Sources, settings: ScoreSettings) -> tuple[str, ...]:
@@ -102,4 +109,4 @@ def assumptions(sources: Sources, settings: ScoreSettings) -> tuple[str, ...]:
             settings.variance_bound is not None
         ),
     }
-    return applicable(said)
+    return (*applicable(said), *measure_assumptions(settings))

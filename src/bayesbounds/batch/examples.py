@@ -1,13 +1,15 @@
 """Scores with one row for each observation, as blocks that can be gone over many times."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Protocol, Self
 
 import numpy as np
 
+from bayesbounds.batch.scoring import Noted, nothing_beside, other_words
 from bayesbounds.batch.sources import Source, Sources
 from bayesbounds.claims.quantities import View
 from bayesbounds.core.arrays import Flags, Floats, Ints
@@ -36,6 +38,7 @@ class Tally:
         differing: For each candidate, whether the repeats of some example differ.
         shared: Whether any example has rows for two candidates.
         fewest, most: For each candidate, the least and greatest number of rows of an example.
+        noted: What the scoring remarked on, as in `Cells`.
     """
 
     digest: int = 0
@@ -49,6 +52,7 @@ class Tally:
     fewest: Floats | float = np.inf
     most: Floats | float = 0.0
     absent: Ints | int = 0
+    noted: Noted = field(default_factory=Counter)
 
     def __add__(self, other: Tally) -> Tally:
         return Tally(
@@ -63,6 +67,7 @@ class Tally:
             np.minimum(self.fewest, other.fewest),
             np.maximum(self.most, other.most),
             self.absent + other.absent,
+            self.noted + other.noted,
         )
 
 
@@ -71,17 +76,21 @@ class Block:
     """Observations × candidates on [0, 1]. A missing score is 0 in `low` and 1 in `high`.
 
     `ids` has a hash of each one's group or id or, where there is neither, its place.
+    A measure that is no mean may have cells of its own kind, and needs `beside`: see its `Rows`.
     """
 
     low: Floats
     high: Floats
     slices: Hashes | None
     ids: Hashes
+    beside: Floats = field(default_factory=nothing_beside)
 
     def take(self, rows: Flags | Ints | slice) -> Block:
         low = self.low[rows]
         slices = None if self.slices is None else self.slices[rows]
-        return Block(low, low if self.high is self.low else self.high[rows], slices, self.ids[rows])
+        beside = self.beside[rows] if len(self.beside) else self.beside
+        high = low if self.high is self.low else self.high[rows]
+        return Block(low, high, slices, self.ids[rows], beside)
 
     def seen_as(self, view: View) -> Floats:
         return view.values(self.low, self.high)
@@ -188,15 +197,18 @@ def _fold_source[Total: Mergeable](
         slices = None if source.by is None else source.hashes(batch, source.by)
         labels = ids if slices is None else ids + mix(slices)
         units = ids if source.ids else source.places(batch)
+        labels = labels + other_words(batch)
         slice_names.update(names_by_hash(batch, source.by))
 
         def fold_rows(rows: slice) -> Total:
             part = batch.take(rows)
-            has_missing = part.check_scores(source.scale)
+            cells = source.scoring.cells(part)
+            unit, has_missing = cells.values, cells.has_missing
             digest = int(mix(cell_sums(part.numbers, keys, has_missing) + labels[rows]).sum())
             tally = Tally(digest, len(part), totals=batch.totals if rows.start == 0 else 0)
-            unit = source.scale.to_unit(part.numbers)
-            block = Block(unit, unit, None if slices is None else slices[rows], units[rows])
+            tally.noted = cells.noted
+            own_slices = None if slices is None else slices[rows]
+            block = Block(unit, unit, own_slices, units[rows], cells.beside)
             if has_missing:
                 absent = np.isnan(unit)
                 block = replace(
@@ -208,7 +220,7 @@ def _fold_source[Total: Mergeable](
             return work(block, tally)
 
         total = add_up(map(fold_rows, cache_sized(batch.numbers)))
-        seen = source.witness.gather(batch) if is_first else Evidence()
+        seen = source.evidence(batch) if is_first else Evidence()
         return total, ids if source.ids else np.empty(0, np.uint64), seen
 
     ids, total, evidence = _Ids(), None, Evidence()

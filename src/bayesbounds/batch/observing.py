@@ -16,9 +16,11 @@ from bayesbounds.batch.examples import (
     RepeatedIdError,
     Tally,
 )
+from bayesbounds.batch.measured.scorings import scored
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Progress, Sources, open_sources
 from bayesbounds.certificate import Account
+from bayesbounds.claims.measures.pass_at_k import PassAtK
 from bayesbounds.errors import InputError
 from bayesbounds.tables.columns.doubts import check_evidence, check_repeats
 from bayesbounds.wording import listed
@@ -45,7 +47,8 @@ class Observed[Total]:
 
     @property
     def read(self) -> Account:
-        return disclosures.account(self.sources, self.examples.evidence.rows)
+        rows = self.examples.evidence.rows + self.sources.each[0].scoring.left_out
+        return disclosures.account(self.sources, rows)
 
 
 @contextmanager
@@ -61,8 +64,10 @@ def observing[Total: Mergeable](
     `work_for(names, settings)` gives the work to do on each block. Its results must add.
     """
     sources, settings = open_sources(scores, settings, scheduler, progress)
+    sources = scored(sources, settings)
     direct = None
-    if sources.is_wide and settings.group is None:
+    needs_repeats = isinstance(settings.named_measure, PassAtK)
+    if sources.is_wide and settings.group is None and not needs_repeats:
         with suppress(RepeatedIdError):
             direct = _observed(sources, settings, DirectExamples(sources), work_for)
     if direct is not None:
@@ -75,7 +80,7 @@ def observing[Total: Mergeable](
         if settings.repeats is None:
             check_repeats(sources.witnesses, examples.evidence)
         observed = _observed(sources, settings, examples, work_for)
-        observed.tally.totals = examples.totals
+        observed.tally.totals, observed.tally.noted = examples.totals, examples.noted
         disclosures.check_repeats(settings, examples.names, observed.tally)
         yield observed
 
@@ -104,7 +109,7 @@ def _observed[Total: Mergeable](
     tables = listed(source.table.name for source in sources.each)
     if found is None or not found.tally.examples:
         raise InputError(f"{tables} has no {'scored ' if settings.skip_unscored else ''}examples.")
-    if found.tally.unscored >= found.tally.examples and not settings.skip_unscored:
+    if found.tally.unscored >= found.tally.examples and not settings.skips_unscored:
         raise InputError(f"Every score in {tables} is missing.")
     check_evidence(sources.witnesses, examples.evidence, settings.scale)
     return Observed(sources, settings, examples, found.total, found.tally)

@@ -1,5 +1,6 @@
 """Observations from tables in which an example's scores lie in several rows, or come in groups."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,9 +18,12 @@ from bayesbounds.batch.examples import (
     count_missing,
     names_by_hash,
 )
+from bayesbounds.batch.measured.besides import agreed
+from bayesbounds.batch.scoring import Noted, nothing_beside, other_words
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Source, Sources
 from bayesbounds.batch.spill import Rows, Run
+from bayesbounds.claims.measures.pass_at_k import PassAtK
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys, mix
 from bayesbounds.errors import InputError
@@ -32,7 +36,7 @@ from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.table import Batch
 
 # The keys beside each row. A unit is a group if there are groups, and otherwise an example.
-_UNIT, _EXAMPLE, _LABEL, _SLICE, _MODEL, _CELLS, _EPOCH, _POSITION = range(8)
+_UNIT, _EXAMPLE, _LABEL, _SLICE, _MODEL, _CELLS, _EPOCH, _BESIDE, _POSITION = range(9)
 _MOST_DENSE_CELLS = 30_000_000
 
 
@@ -45,6 +49,7 @@ class _Found:
     slices: dict[int, str] = field(default_factory=dict)
     totals: int = 0
     evidence: Evidence = field(default_factory=Evidence)
+    noted: Noted = field(default_factory=Counter)
 
 
 class RegroupedExamples(Examples):
@@ -62,6 +67,7 @@ class RegroupedExamples(Examples):
         self.slice_names = {key: name for part in found for key, name in part.slices.items()}
         self.totals = sum(part.totals for part in found)
         self.evidence = sum((part.evidence for part in found), Evidence())
+        self.noted: Noted = sum((part.noted for part in found), Counter())
         self._runs = [run for part in found for run in part.runs]
         self._scheduler = sources.scheduler
         self._reduce = partial(
@@ -76,30 +82,30 @@ class RegroupedExamples(Examples):
 def _read(folder: Path, memory: float, is_wide: bool, by_file: bool, source: Source) -> _Found:
     found, keys = _Found(), column_keys(source.request.numbers)
 
-    def prepare(batch: Batch) -> tuple[Batch, Rows, Evidence]:
-        batch.check_scores(source.scale)
+    def prepare(batch: Batch) -> tuple[Batch, Rows, Evidence, Noted]:
+        cells = source.scoring.cells(batch)
         found.slices.update(names_by_hash(batch, source.by))
         labels = _labels(source, batch)
-        seen = source.witness.gather(batch)
+        labels[:, _CELLS] = other_words(batch)
+        if len(cells.beside):
+            labels[:, _BESIDE] = cells.beside[:, 0].view(np.uint64)
+        seen = source.evidence(batch)
         seen += source.repeat_evidence(batch, source.number if by_file else 0)
         if is_wide:
-            labels[:, _CELLS] = cell_sums(batch.numbers, keys)
-            return (
-                batch,
-                Rows(labels, np.ascontiguousarray(source.scale.to_unit(batch.numbers))),
-                seen,
-            )
+            labels[:, _CELLS] += cell_sums(batch.numbers, keys)
+            return batch, Rows(labels, np.ascontiguousarray(cells.values)), seen, cells.noted
         names, codes = _models(source, batch)
         found.models.update(names)
         labels = np.repeat(labels, batch.numbers.shape[1], axis=0)
         values = batch.numbers.reshape(-1, 1)
         labels[:, _MODEL] = column_keys(names)[codes]
-        labels[:, _CELLS] = cell_sums(values, np.ones(1, np.uint64)) * labels[:, _MODEL]
-        return batch, Rows(labels, source.scale.to_unit(values)), seen
+        labels[:, _CELLS] += cell_sums(values, np.ones(1, np.uint64)) * labels[:, _MODEL]
+        return batch, Rows(labels, cells.values.reshape(-1, 1)), seen, cells.noted
 
     def numbered() -> Iterator[Rows]:
         position = source.number << 40
-        for batch, rows, seen in source.map(prepare):
+        for batch, rows, seen, noted in source.map(prepare):
+            found.noted += noted
             found.evidence += seen
             rows.keys[:, _POSITION] = np.arange(position, position + len(rows.keys))
             if not source.ids:
@@ -146,7 +152,8 @@ def _reduce(
     settings: ScoreSettings, only_common: bool, model_keys: Hashes | None, rows: Rows
 ) -> tuple[Block, Tally]:
     """One observation for each unit. Sorting by content keeps sums independent of row order."""
-    first_only = settings.repeats == "first"
+    most = np.inf if np.isinf(settings.cell_scale.span) or not settings.averages_repeats else 1
+    first_only = not settings.averages_repeats
     within = (_POSITION, _EPOCH) if first_only else (_CELLS,)
     order = np.lexsort([rows.keys[:, key] for key in (*within, _MODEL, _EXAMPLE)])
     keys, values = rows.keys.take(order, axis=0), rows.values.take(order, axis=0)
@@ -167,6 +174,13 @@ def _reduce(
         used, sums = counts, _segment_sums(values, cells)
         missing = _segment_sums(absent.astype(float), cells) if absent.any() else 0 * sums
 
+    beside = nothing_beside()
+    if settings.per is not None:  # Each candidate may have denominators of its own.
+        each = keys[:, [_BESIDE]].view(float)
+        beside = each[cells] if first_only else _segment_sums(each, cells) / counts
+    elif not settings.is_mean or settings.truth is not None:
+        beside = agreed(keys[:, _BESIDE].view(float), examples, settings, "example")
+
     tally = Tally(int(digests.sum()), differing=np.asarray(differs.any(axis=0)))
     if model_keys is not None:
         column = _positions(model_keys, keys[:, _MODEL])
@@ -177,29 +191,34 @@ def _reduce(
         sums = dense(sums, 0)
         missing = dense(missing, 1)
         counts = dense(counts, np.nan)
+        beside = beside if settings.per is None else dense(beside, np.nan)
         tally.absent = np.isnan(counts).sum(axis=0)
     tally.shared = model_keys is None or len(cells) > len(examples)
     if only_common and np.any(tally.absent):
         common = ~np.isnan(counts).any(axis=1)
         examples, digests = examples[common], digests[common]
         used, sums, missing, counts = used[common], sums[common], missing[common], counts[common]
+        beside = beside[common] if len(beside) else beside
     tally.fewest = np.fmin.reduce(counts, axis=0, initial=np.inf)
     tally.most = np.fmax.reduce(counts, axis=0, initial=0)
     tally.repeated = int((counts > 1).any(axis=1).sum())
 
-    low = sums / used
-    high = np.minimum((sums + missing) / used, 1) if missing.any() else low
+    if isinstance(measure := settings.named_measure, PassAtK):
+        low, high = measure.ends(sums, missing, used)
+    else:
+        low = sums / used
+        high = np.minimum((sums + missing) / used, most) if missing.any() else low
     unscored = np.asarray((missing == used).all(axis=1))
     slices = None if settings.by is None else keys[examples, _SLICE]
-    block = Block(low, high, slices, keys[examples, _UNIT])
-    block = count_missing(block, unscored, missing, tally, settings.skip_unscored)
+    block = Block(low, high, slices, keys[examples, _UNIT], beside)
+    block = count_missing(block, unscored, missing, tally, settings.skips_unscored)
     if settings.group is not None:
-        kept = ~(unscored & settings.skip_unscored)
-        block = _group_means(block, keys[examples[kept]], digests[kept])
+        kept = ~(unscored & settings.skips_unscored)
+        block = _group_means(block, keys[examples[kept]], digests[kept], settings)
     return block, tally
 
 
-def _group_means(block: Block, keys: Hashes, digests: Hashes) -> Block:
+def _group_means(block: Block, keys: Hashes, digests: Hashes, settings: ScoreSettings) -> Block:
     order = np.lexsort([digests, keys[:, _UNIT]])
     block, new_group = block.take(order), _changes(keys[order, _UNIT])
     _check_slices(keys[order], new_group, "A group")
@@ -207,6 +226,8 @@ def _group_means(block: Block, keys: Hashes, digests: Hashes) -> Block:
     sizes = np.diff(starts, append=len(order))[:, None]
     low = _segment_sums(block.low, starts) / sizes
     high = low if block.high is block.low else _segment_sums(block.high, starts) / sizes
+    if settings.macro is not None:
+        agreed(block.beside[:, 0], starts, settings, "group")
     return replace(block.take(starts), low=low, high=high)
 
 

@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 from bayesbounds.batch import disclosures
 from bayesbounds.batch.claims import Claims
 from bayesbounds.batch.contest import Contest
+from bayesbounds.batch.measured.given import measure_fields
+from bayesbounds.batch.measured.options import check_measure
+from bayesbounds.batch.measured.summary import MeasuredSummary
 from bayesbounds.batch.observing import Observed, Work, observing
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Progress
@@ -56,8 +59,8 @@ class ScoreCertificate(Selection, frozen=True, kw_only=True, tag="bayesbounds.sc
         """What `bound` is a bound on, in words."""
         who = "the best mixture" if self.settings.mixture else self.best
         if self.settings.baseline is None:
-            return f"the true score of {who}"
-        return f"the true lead of {who} over {self.settings.baseline}"
+            return f"the true {self.settings.noun} of {who}"
+        return f"the true {self.settings.lead_noun} of {who} over {self.settings.baseline}"
 
     def plot(self, path: PathLike | None = None) -> Figure:
         """Draw each candidate's observed score and bound, and save it if a path is given."""
@@ -79,6 +82,14 @@ def certify(
     against_all: bool = False,
     ranks: bool = False,
     variance_bound: float | None = None,
+    truth: Any = None,
+    measure: str | None = None,
+    positive: object = None,
+    macro: Any = None,
+    weight: Any = None,
+    max_weight: float | None = None,
+    per: Any = None,
+    clip: bool = False,
     column: str | Sequence[str] | None = None,
     id: str | Sequence[str] | None = None,
     model: str | None = None,
@@ -114,6 +125,16 @@ def certify(
         against_all: Pay for every pair, and bound the winner's lead over each other candidate.
         ranks: Pay for every pair, and give each candidate its `best_rank` and `worst_rank`.
         variance_bound: For "pac-bayes-bernstein", a sure bound on one score's (or lead's) variance.
+        truth: The true labels, as a column's name or an array. The others are then predictions.
+        measure: With a truth, "accuracy" (the default), "precision", "recall", "specificity",
+            "f1", "macro-f1", "balanced-accuracy", "auc" or "brier". Of scores, "median", a
+            percentile such as "p95", or "pass@K" such as "pass@5".
+        positive: The label that is flagged, unless the labels are 0/1 or true/false.
+        macro: A column whose slices count equally in the average.
+        weight: A column of weights for the examples.
+        max_weight: The most that `weight` or `per` could ever be in one row.
+        per: A column of denominators: bound the total of the scores over its total.
+        clip: Bound the mean of the values clipped to `score_range`.
         column: The candidates' columns, whatever they are called.
         id: The column or columns that name an example.
         model: The column that names each row's candidate.
@@ -135,7 +156,19 @@ def certify(
     ('a', 0.8232)
     """
     scale = Scale.of(score_range)
+    scores, measuring = measure_fields(
+        scores,
+        measure,
+        positive,
+        max_weight,
+        clip,
+        truth=truth,
+        macro=macro,
+        weight=weight,
+        per=per,
+    )
     settings = ScoreSettings(
+        **measuring,
         confidence=number("confidence (a fraction, such as 0.95)", confidence, 0, 1, "()"),
         score_range=(scale.low, scale.high),
         lower_is_better=None if lower_is_better is None else bool(lower_is_better),
@@ -233,6 +266,7 @@ def summarised(
 ) -> Iterator[tuple[Observed[Summary], Claims]]:
     """The table as it was read, and all that can be claimed of it."""
     settings.check()
+    check_measure(settings)
     with observing(scores, settings, _summary_for, scheduler, progress) as observed:
         contest = Contest(observed.examples.names, observed.settings)
         yield (
@@ -242,4 +276,7 @@ def summarised(
 
 
 def _summary_for(names: tuple[str, ...], settings: ScoreSettings) -> Work[Summary]:
-    return partial(Summary.of, Contest(names, settings).views)
+    views = Contest(names, settings).views
+    if (statistic := settings.statistic) is not None:
+        return partial(MeasuredSummary.of_statistic, statistic, views)
+    return partial(Summary.of, views)

@@ -5,14 +5,14 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 
+from bayesbounds.claims.measures.settings import MeasureSettings
 from bayesbounds.claims.methods import METHODS
-from bayesbounds.claims.settings import Settings
 from bayesbounds.core.checks import failure_probability, number, one_of, whole_number
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 
 
-class ScoreSettings(Settings, frozen=True, kw_only=True):
+class ScoreSettings(MeasureSettings, frozen=True, kw_only=True):
     """The arguments of `certify`, kept in the certificate so that `verify` can repeat the run."""
 
     method: str = "exact-tail"
@@ -34,6 +34,19 @@ class ScoreSettings(Settings, frozen=True, kw_only=True):
         return self.against_all or self.ranks
 
     @property
+    def skips_unscored(self) -> bool:
+        """With a truth, `skip_unscored` is for rows that lack it. A missing prediction counts."""
+        return self.skip_unscored and self.truth is None
+
+    @property
+    def averages_repeats(self) -> bool:
+        """If not, an example's first row stands for it."""
+        statistic = self.statistic
+        if statistic is None or statistic.takes_repeats:
+            return self.repeats != "first"
+        return self.repeats == "mean" and self.truth is None
+
+    @property
     def may_localise(self) -> bool:
         """Whether the localised prior applies. It must see every candidate that was tried."""
         is_partial = self.prior is not None or self.tried is not None or bool(self.exclude)
@@ -42,6 +55,8 @@ class ScoreSettings(Settings, frozen=True, kw_only=True):
 
     def with_method(self, method: str | None) -> Self:
         """With the method that the user named, or else the tightest that applies."""
+        if (statistic := self.statistic) is not None:
+            return structs.replace(self, method=method or statistic.method)
         default = "betting" if self.mixture else "localised" if self.may_localise else "exact-tail"
         return structs.replace(self, method=method or default)
 
@@ -49,7 +64,8 @@ class ScoreSettings(Settings, frozen=True, kw_only=True):
         """Refuse settings that are out of range or contradict each other."""
         failure_probability(self.confidence)
         Scale.of(self.score_range)
-        one_of("method", self.method, METHODS)
+        if self.is_mean:
+            one_of("method", self.method, METHODS)
         one_of("repeats", self.repeats or "mean", ("mean", "first"))
         if self.tried is not None:
             whole_number("tried", self.tried, 1)
@@ -94,6 +110,11 @@ class CompareSettings(ScoreSettings, frozen=True, kw_only=True):
     common: bool = False
     margin: float = 0.0
     each_slice: bool = False
+
+    @property
+    def may_localise(self) -> bool:
+        """There is one candidate, and so no choice to pay for."""
+        return False
 
     def check(self) -> None:
         super().check()

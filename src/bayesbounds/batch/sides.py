@@ -150,6 +150,17 @@ class PairReader:
         return sources, structs.replace(self.settings, **stated)
 
 
+def side_by_side(first: Any, second: Any) -> dict[str, Any]:
+    """Two runs as the columns of one table, to which a truth or a weight can be added."""
+    for run in (first, second):
+        if is_path(run) or is_frame(run) or is_dask_frame(run) or isinstance(run, Mapping):
+            raise InputError(
+                "With two tables, truth, macro, weight and per must name one of their columns. "
+                "They can be arrays where each run is an array or a Series."
+            )
+    return dict(zip(SIDES, (first, second), strict=True))
+
+
 def _is_column(data: Any) -> bool:
     """Whether it is one run's scores, and not a table or the names of files."""
     if hasattr(data, "shape"):

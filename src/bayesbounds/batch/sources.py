@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from bayesbounds.batch.scoring import Scoring
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.core.digest import Hashes
-from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.parallel import map_partitions, map_tasks
 from bayesbounds.tables.cells import plain_name
@@ -60,7 +60,7 @@ class Source:
     table: Table
     witness: Witness
     run: str | None
-    scale: Scale
+    scoring: Scoring
     skip_unscored: bool
     number: int = 0
     shared: tuple[str, ...] = ()
@@ -96,7 +96,12 @@ class Source:
             tuple(dict.fromkeys(filter(None, (*text, *self.witness.text)))),
             label=next(iter(self.ids), None),
             keep_empty=not any(text),
-            percent_of=self.scale.percent_of,
+            percent_of=self.scoring.scale.percent_of,
+        )
+
+    def evidence(self, batch: Batch) -> Evidence:
+        return self.witness.gather(
+            self.scoring.as_scores(batch) if self.witness.grouping else batch
         )
 
     def repeat_evidence(self, batch: Batch, file: int) -> Evidence:
@@ -116,8 +121,11 @@ class Source:
         return (batch.origin + (self.number << 40)).astype(np.uint64)
 
     def map[Result](self, work: Callable[[Batch], Result]) -> Iterator[Result]:
-        results = self.table.map(self.request, lambda b: (b.progress, work(self._wanted(b))))
-        for share, result in results:
+        def prepared(batch: Batch) -> tuple[float, Result]:
+            wanted = self.scoring.prepared(self._wanted(batch), self.request.numbers)
+            return batch.progress, work(wanted)
+
+        for share, result in self.table.map(self.scoring.request(self.request), prepared):
             if self.progress is not None:
                 self.progress(share)
             yield result
@@ -205,6 +213,7 @@ def open_sources(
         "metric": settings.reading.single_metric,
         "one_candidate": one_run_each,
         "explicit": isinstance(scores, Mapping),
+        "needs_probabilities": settings.needs_probabilities,
         "settled": settled is not None,
     }
     readings = _resolved(tables, said, {*map(plain_name, settled.candidates if settled else ())})
@@ -216,8 +225,8 @@ def open_sources(
             columns.table,
             Witness(columns, scores_of(columns)),
             None if columns[MODEL] else run,
-            settings.scale,
-            settings.skip_unscored,
+            Scoring(scale=settings.cell_scale),
+            settings.skips_unscored,
             number,
             tuple(column for column in scores_of(columns) if holders[column] > 1),
         )
@@ -262,10 +271,12 @@ def _resolved(tables: list[Table], said: dict[str, Any], recorded: set[str]) -> 
 
 def _with_what_is_stated(settings: ScoreSettings, readings: list[Columns]) -> ScoreSettings:
     """A log may state its direction and its clusters."""
-    direction = settings.lower_is_better
+    direction, measure = settings.lower_is_better, settings.named_measure
+    if direction is None and measure is not None:
+        direction = measure.lower_is_better
     if direction is None:
         stated = [c.table.lower_is_better for c in readings if c.table.lower_is_better is not None]
-        if not stated and not readings[0][TRUTH]:
+        if not stated:
             check_direction([name for columns in readings for name in measured_in(columns)])
         direction = any(stated)
     groups = {columns.one(GROUP) for columns in readings}
@@ -292,7 +303,7 @@ def _by_partition(sources: Sources, frame: Any, options: ReadOptions) -> Sources
 
     (whole,) = sources.each
     assert isinstance(whole.table, DaskTable)
-    if options.last_row != "example":
+    if options.last_row != "example" and not whole.columns[TRUTH]:
         end = open_table(frame.partitions[-1].compute(), "scores", options)
         if may_end_in_summary(end, whole.request):
             whole.table.last_row = options.last_row

@@ -126,7 +126,7 @@ def _compact(parts: list[Floats]) -> list[NDArray[Any]]:
     for values in parts:
         codes = np.empty(values.shape, np.uint16)
         for rows in cache_sized(values):
-            codes[rows] = np.fmin(values[rows] * _STEPS + 0.5, _STEPS + 1)
+            codes[rows] = np.fmin(values[rows].clip(0, 1) * _STEPS + 0.5, _STEPS + 1)
             if np.any(_LEVELS.take(codes[rows]).view(np.uint64) != values[rows].view(np.uint64)):
                 return parts
         coded.append(codes)

@@ -1,7 +1,7 @@
 """The mergeable summary of all observations, and the samples that methods draw from it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -35,7 +35,7 @@ class Summary:
             (key, view): np.sum(
                 [power_sums(piece.seen_as(view)) for piece in part.pieces()], axis=0
             )
-            for key, part in _slices(block)
+            for key, part in sliced(block)
             for view in views
         }
         return cls(tally, sums, len(block.low), [block])
@@ -50,7 +50,7 @@ class Summary:
             roomy = rows <= _FEW_ROWS or first.slices is not None
             if rows * first.low.shape[1] <= (_MOST_KEPT if roomy else _ALWAYS_KEPT):
                 kept = self.kept + other.kept
-        return Summary(self.tally + other.tally, sums, rows, kept)
+        return replace(self, tally=self.tally + other.tally, sums=sums, rows=rows, kept=kept)
 
     @property
     def slices(self) -> list[int]:
@@ -75,7 +75,7 @@ class Summary:
     def sample(self, examples: Examples, view: View, key: SliceKey = None) -> Sample:
         """One slice in one view. Kept values are sorted, so row order cannot move the last bit."""
         if self.kept is not None:
-            parts = [_within(block, key).seen_as(view) for block in self.kept]
+            parts = [within(block, key).seen_as(view) for block in self.kept]
             values = np.empty((sum(map(len, parts)), parts[0].shape[1]), order="F")
             np.concatenate(parts, out=values).sort(axis=0)
             return Sample(power_sums(values), lambda statistic: statistic(values), in_memory=True)
@@ -94,20 +94,20 @@ def _without_tally[Total](work: Callable[[Block], Total], block: Block, _: Tally
 def _statistic(
     statistic: Callable[[Floats], Floats], view: View, key: SliceKey, block: Block
 ) -> Floats:
-    return statistic(_within(block, key).seen_as(view))
+    return statistic(within(block, key).seen_as(view))
 
 
-def _within(block: Block, key: SliceKey) -> Block:
+def within(block: Block, key: SliceKey) -> Block:
     return block if key is None else block.take(np.asarray(block.slices == key))
 
 
-def _slices(block: Block) -> Iterator[tuple[SliceKey, Block]]:
+def sliced(block: Block) -> Iterator[tuple[SliceKey, Block]]:
     yield None, block
     if block.slices is not None:
         keys = np.unique(block.slices).tolist()
         if len(keys) > MOST_SLICES:
             raise _too_many_slices()
-        yield from ((key, _within(block, key)) for key in keys)
+        yield from ((key, within(block, key)) for key in keys)
 
 
 def _too_many_slices() -> InputError:

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Annotated, Literal
 
 from bayesbounds.cli import options as o
+from bayesbounds.cli.measures import THE_MEAN, Measuring
 from bayesbounds.cli.outputs import certificate_at, check_outputs, plot_at
 from bayesbounds.cli.running import conclude, progress_bar
 
@@ -30,6 +31,7 @@ def certify(
     by: o.By = None,
     exclude: Annotated[list[str] | None, o.option(o.CHOICE)] = None,
     tried: Annotated[int | None, o.option(o.CHOICE)] = None,
+    measuring: Measuring = THE_MEAN,
     column: o.Column = None,
     id: o.Id = None,
     model: o.Model = None,
@@ -95,6 +97,7 @@ def certify(
             per_file=per_file,
             scheduler=scheduler,
             progress=progress,
+            **asdict(measuring),
             **asdict(reading),
         )
     if plot is not None:

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Group
 
 from bayesbounds.cli import options as o
+from bayesbounds.cli.measures import THE_MEAN, Measuring
 from bayesbounds.cli.outputs import certificate_at, check_outputs, plot_at
 from bayesbounds.cli.running import deliver, progress_bar
 
@@ -27,6 +28,7 @@ def compare(
     score_range: o.ScoreRange = (0, 1),
     lower_is_better: o.Direction = None,
     by: o.By = None,
+    measuring: Measuring = THE_MEAN,
     column: o.Column = None,
     id: o.Id = None,
     model: o.Model = None,
@@ -83,6 +85,7 @@ def compare(
             top=top,
             scheduler=scheduler,
             progress=progress,
+            **asdict(measuring),
             **asdict(reading),
         )
     if plot is not None:

@@ -22,7 +22,8 @@ _WORST_FIRST = ("worse", "undecided", "no worse", "better")
 
 def describe(result: Comparison) -> Report:
     metric = None if result.read is None else result.read.metric
-    are_shares = result.percent and not names_a_unit(metric, (result.old, result.new))
+    has_unit = result.settings.truth is None and names_a_unit(metric, (result.old, result.new))
+    are_shares = result.percent and not has_unit
     words = Wording.fitting(result.estimate - result.lower, result.settings.scale, are_shares)
     direction = "lower" if result.settings.lower_is_better else "higher"
     observations = f"{counted(result.n, _unit(result))} × 2 runs; {direction} is better"
@@ -31,8 +32,13 @@ def describe(result: Comparison) -> Report:
         *_slices(result, words),
         *_changes(result),
         [*reading_words(result.read, observations), *result.notes],
-        [*result.assumptions, f"Method: {METHOD_NAMES[result.method]}, on paired examples."],
+        [*result.assumptions, f"Method: {METHOD_NAMES[result.method]}, {_pairing(result)}."],
     ]
+
+
+def _pairing(result: Comparison) -> str:
+    statistic = result.settings.statistic
+    return "on paired examples" if statistic is None or statistic.is_paired else "on each run"
 
 
 def _unit(result: Comparison) -> str:
@@ -55,17 +61,23 @@ def _verdict(result: Comparison, words: Wording) -> str:
 
 
 def _figures(result: Comparison, words: Wording) -> list[str]:
-    spell, noun = words.style.nearest, "score"
+    spell, noun = words.style.nearest, result.settings.noun
     lines = [
         f"The observed {noun} went from {spell(result.old_estimate)} to "
         f"{spell(result.new_estimate)}, a lead of {spell(result.estimate)}.",
         f"The true lead is {words.ends(result.lower, result.upper)} "
         f"({confidence_words(result.confidence)}).",
-        f"Of {counted(result.n, _unit(result))}, {result.fixed:,} got better (fixed) and "
-        f"{result.broken:,} got worse (broken).",
     ]
+    if result.fixed is not None:
+        lines.append(
+            f"Of {counted(result.n, _unit(result))}, {result.fixed:,} got better (fixed) and "
+            f"{result.broken:,} got worse (broken)."
+        )
     if result.missing:
-        count = counted(sum(result.missing.values()), "missing score")
+        count = counted(
+            sum(result.missing.values()),
+            "missing score" if result.settings.truth is None else "missing prediction",
+        )
         lines.append(f"{count} counted against the lead, and against each end.")
     worse = [one.name for one in result.slices if one.verdict == "worse"]
     if worse and not result.settings.each_slice:
@@ -105,7 +117,7 @@ def _changes(result: Comparison) -> Report:
         [one.id, f"{one.old:zg}", f"{one.new:zg}", "fixed" if one.is_fixed else "broken"]
         for one in result.changes
     ]
-    count = result.fixed + result.broken
+    count = (result.fixed or 0) + (result.broken or 0)
     title = "The changes:" if len(rows) == count else f"The largest of the {count:,} changes:"
     return [[title], Grid([_unit(result), result.old, result.new, "change"], rows, left=(0, 3))]
 
@@ -134,7 +146,9 @@ def plot(result: Comparison, path: PathLike | None) -> Figure:
         beside.set_yticks(range(len(leads)), [one.verdict for one in leads])
         for text, one in zip(beside.get_yticklabels(), leads, strict=True):
             text.set_color(_COLOURS[one.verdict])
-        axes.set_xlabel(f"lead of {label(result.new)} over {label(result.old)}")
+        axes.set_xlabel(
+            f"{result.settings.lead_noun} of {label(result.new)} over {label(result.old)}"
+        )
         title = f"{result.verdict.capitalize()}, at {confidence_words(result.confidence)}"
         if len(slices) < len(result.slices):
             title += f"; the {len(slices)} weakest of {len(result.slices):,} slices"

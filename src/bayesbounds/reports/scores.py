@@ -31,7 +31,8 @@ _NOTHING = "This bound says nothing: it is the worst possible value. More exampl
 def describe(result: ScoreCertificate) -> Report:
     settings = result.settings
     metric = None if result.read is None else result.read.metric
-    are_shares = result.percent and not names_a_unit(metric, (c.name for c in result.candidates))
+    has_unit = settings.truth is None and names_a_unit(metric, (c.name for c in result.candidates))
+    are_shares = result.percent and not has_unit
     words = Wording.fitting(result.estimate - result.bound, settings.scale, are_shares)
     shown = len(result.candidates) + len(settings.exclude) + (settings.baseline is not None)
     observations = (
@@ -53,7 +54,6 @@ def describe(result: ScoreCertificate) -> Report:
 
 def _answer(result: ScoreCertificate, words: Wording) -> list[str]:
     settings, observed = result.settings, words.style.nearest(result.estimate)
-    noun = "score"
     among = result.tried - (settings.baseline is not None and not settings.has_pairs)
     terms = confidence_words(result.confidence)
     if among > 1:
@@ -62,13 +62,13 @@ def _answer(result: ScoreCertificate, words: Wording) -> list[str]:
     if settings.baseline is None:
         lines = [
             f"{who}, observed {observed}.",
-            f"Its true {noun} is {words.guarantee(result)} ({terms}).",
+            f"Its true {settings.noun} is {words.guarantee(result)} ({terms}).",
         ]
     else:
         verdict = "It surely beats" if result.bound > 0 else "These data do not show that it beats"
         lines = [
             f"{who}, observed lead {observed} over {settings.baseline}.",
-            f"Its true lead is {words.guarantee(result)} ({terms}).",
+            f"Its true {settings.lead_noun} is {words.guarantee(result)} ({terms}).",
             f"{verdict} {settings.baseline}.",
         ]
     return [*lines, *applicable({_NOTHING: result.vacuous, RANDOM_DRAW: settings.mixture})]
@@ -140,7 +140,7 @@ def tabulate(result: ScoreCertificate) -> FrameColumns:
 
 
 def plot(result: ScoreCertificate, path: PathLike | None) -> Figure:
-    settings, noun = result.settings, "score"
+    settings = result.settings
     most = settings.top or MOST_DRAWN
     drawn, slices = result.candidates[:most], result.slices[: max(most, MOST_DRAWN)]
     heights = [len(rows) + 1 for rows in (drawn, slices) if rows]
@@ -166,9 +166,9 @@ def plot(result: ScoreCertificate, path: PathLike | None) -> Figure:
             _draw_ranks(figure.add_subplot(grid[0, 1], sharey=panels[0]), drawn, count)
         for axes in panels:
             if settings.baseline is None:
-                axes.set_xlabel(label(noun))
+                axes.set_xlabel(label(settings.noun))
             else:
-                axes.set_xlabel(f"lead over {label(settings.baseline)}")
+                axes.set_xlabel(f"{settings.lead_noun} over {label(settings.baseline)}")
                 axes.axvline(0, color="0.3", linewidth=1)
         figure.suptitle(
             f"{_some(len(drawn), len(result.candidates), 'best', 'candidate')}; all bounds hold "

@@ -17,6 +17,10 @@ METHOD_NAMES = {
     "pac-bayes-kl": "PAC-Bayes-kl",
     "pac-bayes-azuma": "PAC-Bayes-Azuma",
     "pac-bayes-bernstein": "PAC-Bayes-Bernstein",
+    "clopper-pearson": "the exact tail on counts (Clopper–Pearson)",
+    "pairs-kl": "the kl bound for independent pairs of a positive and a negative",
+    "order-statistic": "an order statistic, by the exact binomial tail",
+    "stratified-betting": "betting, with each slice's rows weighted by its size",
 }
 RANDOM_DRAW = "This bounds a random draw of one candidate for each example, not a vote."
 _UNITS = re.compile(

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from bayesbounds.core.arrays import Flags, Floats, Ints
+from bayesbounds.core.checks import all_within
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables.cells import Spelling, as_text, is_missing, is_number
 from bayesbounds.wording import listed, quoted
@@ -21,7 +22,7 @@ _EXACT_INTEGERS = 2**53
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 # Beside other words, as in none, mild and severe, these are labels and not missing values.
 _MAYBE_LABELS = ("none", "nil", "-", "–", "—")
-_MOST_LOOKED_UP = 2**16
+_FEW_CLASSES, _MOST_LOOKED_UP = 4, 2**16
 
 
 def exact_code(label: str) -> float:
@@ -91,7 +92,7 @@ class Classes:
             f"The truth's labels are {listed(self.names.values())}, so --positive must say which "
             "one is flagged."
         )
-        if len(self.names) > 4:
+        if len(self.names) > _FEW_CLASSES:
             raise InputError(evidence)
         readings = (
             Reading(f"{quoted(name)} is the positive label", {"positive": name})
@@ -131,11 +132,16 @@ class Classes:
 
     def holds(self, codes: Floats) -> Flags:
         """Which codes are those of a class."""
-        return np.asarray(np.isin(codes, self._codes) if self._is_few else self.places(codes) >= 0)
+        if len(self.names) > _FEW_CLASSES:
+            return np.asarray(self.places(codes) >= 0)
+        return np.asarray(np.logical_or.reduce([codes == code for code in self.names]))
 
-    @property
-    def _is_few(self) -> bool:
-        return len(self.names) <= 4
+    def holds_all(self, codes: Floats) -> bool:
+        """Whether every code is that of a class. It is quick where they count up by one."""
+        known = self._codes
+        if self._by_whole_number is None or known[-1] - known[0] >= len(known):
+            return bool(self.holds(codes).all())
+        return all_within(codes, known[0], known[-1]) and np.array_equal(codes, np.floor(codes))
 
     @cached_property
     def _codes(self) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesbounds.claims.measures.base import Gathered, Measure, Measured, Rows, Statistic
 from bayesbounds.claims.measures.predictions import Predictions
-from bayesbounds.claims.measures.totals import whole_column
+from bayesbounds.claims.measures.totals import by_candidate
 from bayesbounds.claims.quantities import View
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.binary_kl import kl_lower
@@ -25,12 +25,10 @@ class Auc(Measure, Statistic):
     method = "pairs-kl"
     reads = "rankings"
     needs_positive = True
+    scores_rows = False
 
     def cells(self, predictions: Predictions) -> Floats:
         return predictions.values
-
-    def row_scores(self, cells: Floats) -> None:
-        return None
 
     def gather(self, rows: Rows, view: View) -> list[Rows]:
         return [rows]
@@ -39,18 +37,16 @@ class Auc(Measure, Statistic):
         blocks: list[Rows] = gathered.total
         is_positive = np.concatenate([block.beside[:, 0] == 1 for block in blocks])
         small, large = sorted(map(np.flatnonzero, (is_positive, ~is_positive)), key=len)
-        candidates = range(blocks[0].low.shape[1])
         if not len(small):
-            nothing = np.zeros(len(candidates))
+            nothing = np.zeros(blocks[0].low.shape[1])
             return Measured(gathered.n, nothing + view.mirrored, lambda _: nothing)
         # Signs are turned so that the small class wins a pair by scoring higher.
         sign = 1.0 if is_positive[small[0]] != view.mirrored else -1.0
 
-        def placements(candidate: int) -> Floats:
-            scores = sign * whole_column(blocks, candidate, np.nan)
+        def placements(scores: Floats) -> Floats:
             return _placements(scores[small], scores[large])
 
-        placed = np.array([*on_threads(placements, candidates)]).T
+        placed = np.array([*on_threads(placements, by_candidate(blocks, np.nan, sign))]).T
         return Measured(
             gathered.n, placed.mean(axis=0), lambda alpha: auc_bound(placed, len(large), alpha)
         )

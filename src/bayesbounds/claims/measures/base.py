@@ -68,12 +68,14 @@ class Statistic(ABC):
         method: The theorem's name in a certificate.
         is_paired: Whether it bounds a lead itself. If not, it is never given a view with a rival.
         takes_repeats, takes_groups: Whether its theorem holds for averages of several rows.
+        scores_rows: Whether one example's prediction can be called better or worse on its own.
     """
 
     method: ClassVar[str]
     is_paired: ClassVar[bool] = False
     takes_repeats: ClassVar[bool] = False
     takes_groups: ClassVar[bool] = False
+    scores_rows: ClassVar[bool] = True
 
     @abstractmethod
     def gather(self, rows: Rows, view: View) -> Any:
@@ -87,9 +89,9 @@ class Statistic(ABC):
         """The scale of the result, given that of the cells."""
         return cells
 
-    def row_scores(self, cells: Floats) -> Floats | None:
-        """Each example's own score on [0, 1], where it has one."""
-        return cells
+    def row_scores(self, rows: Rows) -> tuple[Floats, Floats]:
+        """The least and the most that each example's own score can be, on the cells' scale."""
+        return rows.low, rows.high
 
 
 class Measure:

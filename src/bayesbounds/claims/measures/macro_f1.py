@@ -28,8 +28,8 @@ class MacroF1(Measure, Statistic):
     def beside(self, predictions: Predictions) -> Floats:
         return predictions.truth_places
 
-    def row_scores(self, cells: Floats) -> Floats:
-        return np.maximum(cells, 0)
+    def row_scores(self, rows: Rows) -> tuple[Floats, Floats]:
+        return np.maximum(rows.low, 0), np.maximum(rows.high, 0)
 
     def gather(self, rows: Rows, view: View) -> ByKey:
         """For each class: its rows that are wrong, missing and right, and other rows given it."""

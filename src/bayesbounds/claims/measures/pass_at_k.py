@@ -31,6 +31,15 @@ class PassAtK(Measure):
             raise InputError(f"pass@K needs at least one try; got {name}.")
         return cls(name, name, int(found[1]))
 
+    def ends(self, passes: Floats, missing: Floats, tries: Floats) -> tuple[Floats, Floats]:
+        """Each example's score if its missing tries all failed, and if they all passed."""
+        is_unscored = missing == tries
+        tries = np.where(is_unscored, self.k, tries)
+        low = self.score(passes, tries)
+        if not missing.any():
+            return low, low
+        return low, self.score(np.where(is_unscored, tries, passes + missing), tries)
+
     def score(self, c: Floats, r: Floats) -> Floats:
         """1 − C(r − c, k)/C(r, k), for c passes in r ≥ k independent tries.
 

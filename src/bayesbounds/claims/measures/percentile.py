@@ -3,14 +3,15 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from bayesbounds.claims.measures.base import Gathered, Measure, Measured, Rows, Statistic
-from bayesbounds.claims.measures.totals import whole_column
+from bayesbounds.claims.measures.totals import by_candidate
 from bayesbounds.claims.quantities import View
-from bayesbounds.core.arrays import Floats, Ints
+from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.search import bisect
 from bayesbounds.errors import InputError
 from bayesbounds.parallel import on_threads
@@ -45,30 +46,28 @@ class Percentile(Measure, Statistic):
             raise InputError(f"A percentile lies between p0 and p100, such as p99.9; got {name}.")
         return cls(name, name, float(found[1]) / 100)
 
-    def row_scores(self, cells: Floats) -> None:
-        return None
+    def row_scores(self, rows: Rows) -> tuple[Floats, Floats]:
+        is_missing = rows.low != rows.high
+        return np.where(is_missing, -np.inf, rows.low), np.where(is_missing, np.inf, rows.high)
 
     def gather(self, rows: Rows, view: View) -> list[Rows]:
         return [rows]
 
     def measured(self, gathered: Gathered, view: View) -> Measured:
-        blocks: list[Rows] = gathered.total
         n, is_reversed = gathered.n, self.negated != view.mirrored
-
-        def column(candidate: int) -> Floats:
-            values = whole_column(blocks, candidate, np.inf if view.mirrored else -np.inf)
-            return np.negative(values, out=values) if view.mirrored else values
-
-        columns = [*on_threads(column, range(blocks[0].low.shape[1]))]
+        columns = by_candidate(gathered.total, -np.inf, -1.0 if view.mirrored else 1.0)
         # The observed value is the scores' own percentile, whichever end is bounded.
         rank = min(max(math.ceil(n * self.q), 1), n)
-        ranks = np.full(len(columns), n + 1 - rank if is_reversed else rank)
-        level = 1 - self.q if is_reversed else self.q
-        return Measured(
-            n,
-            _smallest(columns, ranks),
-            lambda alpha: _smallest(columns, safe_rank(n, level, alpha)),
-        )
+        rank, q = (n + 1 - rank, 1 - self.q) if is_reversed else (rank, self.q)
+        observed = np.array([*on_threads(partial(_smallest, k=rank), columns)])
+
+        def lower(alpha: Floats) -> Floats:
+            # Finding the observed value has put the smaller ones before it.
+            ranks = np.minimum(safe_rank(n, q, alpha), rank)
+            found = on_threads(lambda h: _smallest(columns[h, :rank], ranks[h]), range(len(ranks)))
+            return np.array([*found])
+
+        return Measured(n, observed, lower)
 
 
 def safe_rank(n: int, q: float, alpha: Floats) -> Ints:
@@ -79,7 +78,7 @@ def safe_rank(n: int, q: float, alpha: Floats) -> Ints:
     """
     from scipy.special import betaincc
 
-    def is_unsafe(k: Floats) -> np.ndarray:
+    def is_unsafe(k: Floats) -> Flags:
         k = np.clip(np.ceil(k), 1, n)
         return np.asarray(~(betaincc(k, n - k + 1, q * (1 - 1e-15)) < alpha * (1 - 1e-10)))
 
@@ -87,13 +86,9 @@ def safe_rank(n: int, q: float, alpha: Floats) -> Ints:
     return np.asarray(np.ceil(safe), dtype=np.int64)
 
 
-def _smallest(columns: list[Floats], ranks: Ints) -> Floats:
-    """The k-th smallest of each column, which is reordered in place; −∞ where k is 0."""
-
-    def find(candidate: int) -> float:
-        if (k := ranks[candidate]) == 0:
-            return -np.inf
-        columns[candidate].partition(k - 1)
-        return float(columns[candidate][k - 1])
-
-    return np.array([*on_threads(find, range(len(columns)))])
+def _smallest(values: Floats, k: int) -> float:
+    """The k-th smallest of the values, which are reordered in place; −∞ if k is 0."""
+    if k == 0:
+        return -np.inf
+    values.partition(k - 1)
+    return float(values[k - 1])

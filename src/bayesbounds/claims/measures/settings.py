@@ -54,6 +54,10 @@ class MeasureSettings(Settings, frozen=True, kw_only=True):
         return self.statistic is None
 
     @property
+    def needs_probabilities(self) -> bool:
+        return (measure := self.named_measure) is not None and measure.needs_probabilities
+
+    @property
     def cell_scale(self) -> Scale:
         """The scale of one cell of the table."""
         measure, lower_is_better = self.named_measure, bool(self.lower_is_better)
@@ -68,6 +72,19 @@ class MeasureSettings(Settings, frozen=True, kw_only=True):
         """The scale of what is bounded."""
         statistic = self.statistic
         return self.cell_scale if statistic is None else statistic.scale(self.cell_scale)
+
+    @property
+    def may_be_share(self) -> bool:
+        """Whether what is bounded could be spoken of as a percentage."""
+        return not (
+            self.needs_probabilities
+            or np.isinf(self.scale.span)
+            or isinstance(self.statistic, Percentile)
+        )
+
+    @property
+    def lead_noun(self) -> str:
+        return "lead" if self.noun == "score" else f"lead in {self.noun}"
 
     @property
     def noun(self) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayesbounds.claims.measures.base import Rows
 from bayesbounds.core.arrays import Floats, Ints
+from bayesbounds.parallel import on_threads
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,23 @@ def tabulated(kinds: Floats | Ints, size: int) -> Floats:
     return np.array([np.bincount(column, minlength=size) for column in columns], dtype=float).T
 
 
-def whole_column(blocks: list[Rows], candidate: int, if_missing: float) -> Floats:
-    """A new array of one candidate's cells, from all blocks."""
-    return np.concatenate(
-        [
-            low if block.high is block.low else np.where(low == high, low, if_missing)
-            for block in blocks
-            for low, high in [(block.low[:, candidate], block.high[:, candidate])]
-        ]
-    )
+def by_candidate(blocks: list[Rows], if_missing: float, sign: float = 1.0) -> Floats:
+    """A new array of candidates × rows, from all blocks' cells times `sign`."""
+    ends = np.cumsum([len(block.low) for block in blocks])
+    columns = np.empty((blocks[0].low.shape[1], ends[-1]))
+
+    def fill(place: int) -> None:
+        low, high = blocks[place].low.T, blocks[place].high.T
+        part = columns[:, ends[place] - low.shape[1] : ends[place]]
+        part[:] = low
+        if sign != 1:
+            part *= sign
+        if blocks[place].high is not blocks[place].low:
+            part[low != high] = if_missing
+
+    for _ in on_threads(fill, range(len(blocks))):
+        pass
+    return columns
 
 
 def share(part: Floats, whole: Floats) -> Floats:

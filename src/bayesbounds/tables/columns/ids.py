@@ -4,6 +4,7 @@ from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables import names
 from bayesbounds.tables.cells import plain_name
 from bayesbounds.tables.columns import hints
+from bayesbounds.tables.columns.predictions import could_be_predictions
 from bayesbounds.tables.columns.resolver import Columns, Role
 from bayesbounds.tables.table import Table
 from bayesbounds.wording import listed, quoted
@@ -41,6 +42,8 @@ def _find_id(columns: Columns) -> list[str]:
     counters = [c for c in columns[ATTEMPT] if plain_name(c) in names.ATTEMPT_NAMES]
     has_repeats = any(hints.repeats(table, counter) for counter in counters[:1])
     for column in (column for column in free[:8] if _could_name_examples(table, column)):
+        if could_be_predictions(columns, column):
+            continue
         distinct, rows = hints.distinct(table, column), len(table.head[column])
         if distinct >= max(_FEWEST_IDS, rows / 2) or (has_repeats and distinct > 1):
             return [column]

@@ -8,6 +8,7 @@ from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables import names
 from bayesbounds.tables.columns import hints
 from bayesbounds.tables.columns.ids import ATTEMPT, ID
+from bayesbounds.tables.columns.predictions import prediction_columns, predicts
 from bayesbounds.tables.columns.resolver import Columns, Role, Said, resolve
 from bayesbounds.tables.columns.rivals import check_no_measures, check_no_truth
 from bayesbounds.tables.table import Table
@@ -26,6 +27,8 @@ def _find_model(columns: Columns) -> list[str]:
     for column in columns.named(names.MODEL_NAMES):
         if columns.said.get("per_file") and column in getattr(table, "keys", ()):
             continue
+        if any(predicts(table, column, truth) for truth in columns[TRUTH]):
+            continue
         is_text = not table.holds_numbers(column) and hints.filled_cells(table, column)
         has_scores = columns[METRIC] or table.named(names.SCORE_NAMES)
         if is_text or (has_scores and hints.holds_whole_numbers(table, column)):
@@ -37,14 +40,14 @@ def _find_model(columns: Columns) -> list[str]:
 
 def _find_candidates(columns: Columns) -> list[str]:
     is_long = columns[MODEL] or columns[METRIC] or columns.said.get("one_candidate")
-    return [] if is_long else number_columns(columns)
+    return [] if is_long else _could_be_scores(columns)
 
 
 def _find_metric(columns: Columns) -> list[str]:
     if columns[CANDIDATES]:
         return []
-    found = number_columns(columns)
-    usual = [column for column in columns.named(["score", "value"]) if column in found]
+    found = _could_be_scores(columns)
+    usual = [c for c in columns.named(["score", "value"]) if c in found and not columns[TRUTH]]
     if len(usual or found) == 1:
         return usual or found
     readings = [Reading(f"it is {quoted(c)}", {"metric": c}) for c in found[:_MOST_READINGS]]
@@ -54,6 +57,11 @@ def _find_metric(columns: Columns) -> list[str]:
         f"{columns.table.name} has several columns that could be the score: {listed(found)}.",
         *readings,
     )
+
+
+def _could_be_scores(columns: Columns) -> list[str]:
+    truth = columns.one(TRUTH)
+    return number_columns(columns) if truth is None else prediction_columns(columns, truth)
 
 
 def _check_model(columns: Columns) -> None:
@@ -70,6 +78,11 @@ def _check_model(columns: Columns) -> None:
 def _check_candidates(columns: Columns) -> None:
     if columns.is_stated(CANDIDATES) and columns.is_stated(METRIC):
         raise InputError("--column names candidates and --metric one model's score: give one.")
+    for role in BESIDE_SCORES:
+        for column in set(columns[role]).intersection(scores_of(columns)):
+            raise InputError(
+                f"{quoted(column)} is given to --{role.option}, so it is no candidate."
+            )
     if is_guessed(columns) and not columns[TRUTH]:
         check_no_truth(columns, scores_of(columns))
         if not columns.said.get("explicit"):
@@ -82,7 +95,8 @@ METRIC = Role("score", "metric", _find_metric, is_exclusive=True)
 GROUP = Role("group", "group")
 SLICE = Role("slice", "by")
 TRUTH = Role("truth", "truth")
-BESIDE_SCORES = (TRUTH, Role("macro", "macro"), Role("weight", "weight"), Role("per", "per"))
+MACRO, WEIGHT, PER = Role("macro", "macro"), Role("weight", "weight"), Role("per", "per")
+BESIDE_SCORES = (TRUTH, MACRO, WEIGHT, PER)
 
 
 def score_columns(table: Table, said: Said, more: Sequence[Role] = ()) -> Columns:
