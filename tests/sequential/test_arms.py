@@ -116,6 +116,29 @@ def test_a_unit_that_returns_is_refused(cli, save, rng, name, units):
     assert (ran.status, name in ran.err, "one row for each" in ran.err) == (2, True, True)
 
 
+@pytest.mark.parametrize("in_baseline", [15, 20], ids=["even", "failing the split test"])
+@pytest.mark.parametrize("metrics", [1, 5])
+def test_a_few_units_with_many_rows_each_are_refused(cli, save, rng, in_baseline, metrics):
+    shop = np.tile(rng.permutation(30), 80)
+    rewards = {f"m{at}": rng.integers(2, size=len(shop)) for at in range(metrics)}
+    rows = {"bucket": np.where(shop < in_baseline, "old", "new"), "shop": shop, **rewards}
+    ran = cli("monitor", save(rows), *ARMS, *(f"--column={name}" for name in rewards))
+    assert (ran.status, "'shop'" in ran.err, "one row for each" in ran.err) == (2, True, True)
+
+
+def test_numbered_arms_may_be_written_as_decimals(cli, save):
+    rows = save({"side": [0.0, 1.0] * 20, "bought": [0, 1] * 20})
+    assert cli("monitor", rows, "--arm=side", "--arms=0=0.5,1=0.5", "--json").json["estimate"] == 1
+
+
+def test_a_state_whose_split_failed_is_refused_even_with_no_new_row(feed, state):
+    watch = bb.Monitor(arms=EVEN)
+    watch.update(np.ones(100), "new")
+    watch.save(state)
+    ran = feed({"bucket": [], "bought": []}, *ARMS, "--column", "bought")
+    assert (ran.status, "do not fit" in ran.err) == (2, True)
+
+
 def test_a_covariate_is_no_unit(cli, save, rng):
     rows = trial(rng, 900).assign(age=rng.integers(18, 80, 900), city=rng.choice(list("xyz"), 900))
     assert cli("monitor", save(rows), *ARMS, "--column", "bought").status == 0

@@ -178,6 +178,23 @@ def test_the_rows_of_a_slate_are_one_round(cli, save, rng, tmp_path, name):
     assert not bb.verify(saved, rows.assign(**{name: rows[name] // 2}))
 
 
+@pytest.mark.parametrize("name", ["user_id", "row"])
+def test_a_user_may_come_back_but_a_row_may_not(log, name):
+    table = log.assign(p=2, **{name: np.arange(3000) % 2500})
+    assert bb.certify_policies(table).n == 3000
+    with pytest.raises(bb.InputError, match=r"row 2500.*repeats an earlier id"):
+        bb.certify_policies(table, id=name)
+    with pytest.raises(bb.InputError, match="repeats an earlier id"):
+        bb.certify_policies(pd.concat([table[:2500], table[100:130]]))
+
+
+def test_slates_are_found_even_if_their_ids_seem_unique_at_first(rng):
+    shown = np.tile(rng.random(2500) < 0.25, 4)
+    rows = {"page_id": np.tile(range(2500), 4), "click": rng.integers(2, size=10_000), "p": shown}
+    with pytest.raises(bb.InputError, match="group='page_id'"):
+        bb.certify_policies(pd.DataFrame(rows).assign(logged=np.where(shown, 0.25, 0.75)))
+
+
 def test_an_id_may_repeat_only_within_its_group(log):
     table = log.assign(p=2, id=np.arange(3000) // 2, slate=np.arange(3000) // 4)
     assert bb.certify_policies(table, group="slate", id="id").n == 750

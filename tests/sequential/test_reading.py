@@ -73,3 +73,46 @@ def test_a_dicts_keys_are_candidates_unless_they_are_given_another_role():
     assert watch.estimate == -0.5
     with pytest.raises(bb.InputError, match="repeats"):
         watch.update({"who": 6, "side": "l", "step": 1})
+
+
+def test_a_setting_cannot_win_by_coming_in_short_pieces(state):
+    rows, watch = SCORES.assign(top_p=1), bb.Monitor()
+    for start in range(0, 280, 40):
+        watch.update(rows[start : start + 40])
+    watch.save(state)
+    for going_on in (watch, bb.Monitor.load(state)):
+        with pytest.raises(bb.InputError, match="'top_p' has one value"):
+            going_on.update(rows[280:320])
+        assert going_on.n == 280
+    assert bb.monitor(rows[280:], state=state, new_rows=True, column=[*rows]).final.n == 600
+
+
+def test_a_setting_that_comes_to_win_in_a_later_run_is_refused(feed):
+    rows = pd.DataFrame({"a": [1, 1, 1, 0] * 10 + [0, 1, 0, 0] * 30, "dropout": 0.5})
+    assert feed(rows[:40]).json["best"] == "a"
+    assert "'dropout' has one value" in feed(rows).err
+
+
+def test_a_candidate_that_starts_perfectly_is_no_setting():
+    rows, watch = SCORES.assign(good=np.arange(600) % 200 != 199), bb.Monitor()
+    for start in range(0, 600, 50):
+        watch.update(rows[start : start + 50])
+    assert watch.snapshot().best == "good"
+
+
+@pytest.mark.parametrize("name", ["doc_id", None])
+def test_a_series_has_its_ids_in_its_index(name):
+    scores = NAMED.set_index("id").a.rename_axis(name)
+    assert bb.monitor(scores).final.lower == bb.monitor(scores.to_numpy()).final.lower
+    with pytest.raises(bb.InputError, match="repeats an earlier id"):
+        bb.monitor(pd.concat([scores] * 2))
+    with pytest.raises(bb.InputError, match="cannot be monitored"):
+        bb.monitor(scores.where(scores.index != "q7"))
+
+
+def test_other_series_are_plain_values():
+    days = pd.Series(SCORES.a.array, pd.Index(np.arange(600) // 50, name="day"), name="label")
+    wanted = pytest.approx(bb.monitor(SCORES.a.to_numpy()).final.lower)
+    for values in (days, dd.from_pandas(SCORES.a, npartitions=3), pl.Series(SCORES.a)):
+        assert bb.monitor(values).final.lower == wanted
+    assert bb.monitor(pd.concat([SCORES.a] * 2)).final.n == 1200

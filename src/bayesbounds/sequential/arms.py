@@ -13,6 +13,7 @@ from bayesbounds.core.rounding import EPSILON
 from bayesbounds.errors import InputError
 from bayesbounds.sequential.bets import Bets, Rows
 from bayesbounds.sequential.snapshot import Arm
+from bayesbounds.tables.columns.policies import action_name
 from bayesbounds.wording import listed, quoted
 
 # An arm's lead is estimated around each of these rewards; the nearest to the truth varies least.
@@ -33,8 +34,10 @@ class ArmBets(Bets):
         super().__post_init__()
         if self.settings.mixture or self.settings.missing != "refuse":
             raise InputError("Arms cannot go with a mixture or with missing rewards.")
-        if abs(self.chances.sum() - 1) > 1e-9:
-            raise InputError("The arms' probabilities must sum to 1. Write a third as 1/3.")
+        if abs(sum((self.settings.arms or {}).values()) - 1) > 1e-9:
+            raise InputError(
+                "The arms' probabilities must sum to 1. Write a half as 0.5, and a third as 1/3."
+            )
 
     @cached_property
     def candidates(self) -> tuple[str, ...]:
@@ -62,13 +65,16 @@ class ArmBets(Bets):
 
     def indices(self, labels: Sequence[str], codes: Ints, place: Callable[[int], str]) -> Ints:
         """Each row's arm, from the distinct labels and each row's index among them."""
+        places = {action_name(name): at for at, name in enumerate(self.candidates)}
+        places |= {name: at for at, name in enumerate(self.candidates)}
+        found = [places.get(label, places.get(action_name(label))) for label in labels]
         for code, label in enumerate(labels):
-            if label not in self.candidates:
+            if found[code] is None:
                 raise InputError(
                     f"{place(int(np.argmax(codes == code)))}: the arm {quoted(label)} is not among "
                     f"{listed(self.candidates)}."
                 )
-        return np.array([*map(self.candidates.index, labels)], np.int64)[codes]
+        return np.array(found, np.int64)[codes]
 
     def values(self, rows: Rows) -> Floats:
         weights = (self._drawn(rows) / self.chances)[:, :, None, None]

@@ -10,6 +10,7 @@ from msgspec import structs
 from bayesbounds.core.arrays import Flags, Floats
 from bayesbounds.core.digest import Hashes
 from bayesbounds.errors import AmbiguousError, InputError, Reading
+from bayesbounds.sequential.guesses import Guess
 from bayesbounds.storage.ids import IdSet, first_repeat, repeats
 from bayesbounds.storage.resumption import Bookmark, Resumption, Trace
 from bayesbounds.tables.columns.monitors import ONE_ROW_EACH
@@ -22,6 +23,7 @@ class Inputs(msgspec.Struct, frozen=True, kw_only=True):
         id_columns: The columns whose ids it remembers.
         hashed: The text columns in the bookmark's hashes. Version 1 did not say.
         model: The one model that the rows named, if they named one.
+        guess: What the candidates have shown, while one that was guessed may be a setting.
         is_cut_short: Whether the latest input was still being read when the state was saved.
     """
 
@@ -29,6 +31,7 @@ class Inputs(msgspec.Struct, frozen=True, kw_only=True):
     id_columns: tuple[str, ...] = ()
     hashed: tuple[str, ...] | None = ()
     model: str | None = None
+    guess: Guess | None = None
     is_cut_short: bool = False
 
 

@@ -102,9 +102,10 @@ class Feeding:
 
     def add(self, batch: Prepared) -> None:
         self.rows.note(batch)
-        new = batch.rows[self._intake.admit(batch.keys)]
+        new = self._intake.admit(batch.keys)
+        self.rows.note_new(batch, new)
         sequence = self.progress.sequence.copy()
-        settled = self._tracing.add(sequence, new, self.progress.first_settled)
+        settled = self._tracing.add(sequence, batch.rows[new], self.progress.first_settled)
         self.progress = Progress(sequence, self._intake.counted, settled)
         self.mark(is_cut_short=True)
 
@@ -121,9 +122,13 @@ class Feeding:
 
     def mark(self, is_cut_short: bool) -> None:
         """Say whether a run that finds this progress saved may be this run, started again."""
-        memory = self.progress.counted
+        memory, rows = self.progress.counted, self.rows
         inputs = structs.replace(
-            memory.inputs, hashed=self.rows.hashed, model=self.rows.model, is_cut_short=is_cut_short
+            memory.inputs,
+            hashed=rows.hashed,
+            model=rows.model,
+            guess=rows.guess,
+            is_cut_short=is_cut_short,
         )
         self.progress = replace(self.progress, counted=replace(memory, inputs=inputs))
 

@@ -9,11 +9,11 @@ from msgspec import structs
 
 from bayesbounds.certificate import Account
 from bayesbounds.core.arrays import Floats
-from bayesbounds.core.digest import Hashes, column_keys, digest_rows, mix
-from bayesbounds.errors import AmbiguousError, InputError, Reading
+from bayesbounds.core.digest import column_keys, digest_rows
+from bayesbounds.errors import InputError
+from bayesbounds.sequential.policy_ids import RepeatedIds
 from bayesbounds.sequential.rounds import Rounds, grouped
 from bayesbounds.sequential.settings import PolicySettings
-from bayesbounds.storage.ids import IdSet, first_repeat, repeats
 from bayesbounds.tables.columns.evidence import Evidence
 from bayesbounds.tables.columns.policies import PolicyColumns, action_name, policy_columns
 from bayesbounds.tables.formats.header import column_names
@@ -49,7 +49,6 @@ class PolicyLog:
         self.is_grouped = columns.group is not None
         self.rows = self.digest = self._totals = 0
         self._actions: set[str] = set()
-        self._ids = self._pairs = IdSet()
         self._spans = np.array([[np.inf], [-np.inf]]).repeat(len(self.names), axis=1)
         actions = (columns.action, *columns.choices) if columns.choices or uniform else ()
         self._text = tuple(filter(None, actions))
@@ -58,7 +57,7 @@ class PolicyLog:
         self._request = Request(numbers, self._text, percent_of={columns.reward: percent})
 
     def first_pass(self) -> Iterator[Rounds]:
-        columns, evidence = self.columns, Evidence()
+        columns, evidence, repeated = self.columns, Evidence(), RepeatedIds(self.columns)
         request = replace(self._request, text=tuple(dict.fromkeys((*self._text, *columns.keys))))
         rounds, groups = [], []
         for part in self.table.map(request, self._part):
@@ -72,9 +71,10 @@ class PolicyLog:
                 groups.append(batch.hashes([columns.group]))
                 rounds.append(part.rounds)
             if columns.ids:
-                self._check_ids(batch, groups[-1] if groups else None)
+                repeated.add(batch, groups[-1] if groups else None)
             if not self.is_grouped:
                 yield part.rounds
+        repeated.finish()
         columns.check_rounds(evidence)
         if self.is_grouped and self.rows:
             yield grouped(rounds, np.concatenate(groups))
@@ -149,26 +149,6 @@ class PolicyLog:
                     )
         if uniform:
             yield np.full((len(batch), 1), 1 / uniform)
-
-    def _check_ids(self, batch: Batch, groups: Hashes | None) -> None:
-        """An id may repeat only within one group, where its rows are averaged."""
-        ids, column = batch.hashes(self.columns.ids), self.columns.ids[-1]
-        is_first = np.ones(len(ids), bool)
-        if groups is not None:
-            pairs, rows = np.unique(mix(ids) + groups, return_index=True)
-            is_first[:] = False
-            is_first[rows[~self._pairs.find(pairs)[1]]] = True
-            self._pairs = self._pairs.adding(pairs)
-        ordered = np.sort(ids[is_first])
-        if (repeats(ordered) | self._ids.find(ordered)[0]).any():
-            row = first_repeat(ids, is_first, self._ids) or 0
-            raise AmbiguousError(
-                f"{batch.place(row, column)} repeats an earlier id, and a repeat is not new "
-                "evidence. If the log was pasted twice, delete the copy.",
-                Reading("the rows of one id are one round", {"group": column, "id": None}),
-                *self.columns.if_not_ids(),
-            )
-        self._ids = self._ids.adding(ordered)
 
 
 def actions_in(batch: Batch, column: str) -> Any:

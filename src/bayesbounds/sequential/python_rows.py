@@ -52,6 +52,13 @@ def is_table(x: Any) -> bool:
     return is_records or is_frame(x) or is_path(x)
 
 
+def is_indexed_column(x: Any) -> bool:
+    """Whether it is a Series to read as a table: Dask's, or one whose index may hold ids."""
+    if getattr(x, "ndim", None) != 1 or not hasattr(x, "index"):
+        return False
+    return hasattr(x, "to_delayed") or x.index.name is not None or x.index.dtype.kind == "O"
+
+
 def is_labelled(x: Any, expected: Names) -> bool:
     """Whether it is a dict, or a Series whose labels are the candidates."""
     if isinstance(x, Mapping):

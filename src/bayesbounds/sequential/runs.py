@@ -147,26 +147,30 @@ class _Reader:
     def _add(self, batch: Prepared) -> None:
         with uninterrupted():
             self.feeding.add(batch)
-        sequence = self.feeding.progress.sequence
-        if sequence.failed_split is not None:
-            raise InputError(sequence.failed_split.evidence(sequence.settings.arms or {}))
+        self._check_split()
         if self.show is not None and time.monotonic() > self._shown_at + _SHOW_SECONDS:
-            self.show(sequence.snapshot())
+            self.show(self.feeding.progress.sequence.snapshot())
             self._shown_at = time.monotonic()
 
-    def _save_if_begun(self) -> bool:
+    def _check_split(self) -> None:
+        sequence = self.feeding.progress.sequence
+        if sequence.failed_split is not None:
+            self.feeding.rows.check_units()  # Units that return would explain it.
+            raise InputError(sequence.failed_split.evidence(sequence.settings.arms or {}))
+
+    def _save_if_begun(self) -> None:
         """A state with many ids takes time to write, so a busy pipe saves it less often."""
         if self.run.state is None or not self.feeding.has_begun:
-            return False
+            return
         started = time.monotonic()
         self.run.save(self.feeding.progress)
         self._next_save = started + _READING_PER_SAVING * (time.monotonic() - started)
-        return True
 
     def _concluded(self, *notes: str) -> Snapshot:
         feeding = self.feeding
         if not feeding.rows.read and not feeding.progress.sequence.n:
             raise InputError(f"{feeding.rows.name} has no rows.")
+        self._check_split()
         feeding.rows.check_units()
         feeding.rows.check_candidates()
         feeding.mark(is_cut_short=False)

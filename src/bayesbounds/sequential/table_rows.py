@@ -7,12 +7,13 @@ import numpy as np
 from msgspec import structs
 
 from bayesbounds.certificate import Account
-from bayesbounds.core.arrays import Floats
+from bayesbounds.core.arrays import Flags, Floats
 from bayesbounds.core.digest import Hashes, cell_sums, column_keys
 from bayesbounds.errors import InputError
 from bayesbounds.sequential.arms import ArmBets
 from bayesbounds.sequential.bets import Bets, Rows
 from bayesbounds.sequential.counted import Keys
+from bayesbounds.sequential.guesses import with_rows
 from bayesbounds.sequential.python_rows import Beside
 from bayesbounds.sequential.row_hashes import hashed_by_version_1, row_hashes
 from bayesbounds.sequential.sequence import ConfidenceSequence
@@ -66,6 +67,7 @@ class TableRows:
         read: How many rows have been noted.
         hashed: The text columns in the rows' hashes.
         model: The one model that the rows name, if they name one.
+        guess: What the counted rows show of candidates that nobody has named.
     """
 
     def __init__(
@@ -76,13 +78,15 @@ class TableRows:
         beside: Beside,
         source: Table | Batch,
         is_kept: bool,
+        is_guessed: bool = False,
     ) -> None:
         self.name, self.columns, self.start = name, columns, start
         self._source, self._beside, self._is_kept = source, beside, is_kept
         self.id_columns = () if beside.ids is not None else columns.ids or None
         self.model, self.hashed = start.counted.inputs.model, self._hashed_columns()
         self.read = self._totals = self._missing = 0
-        self._evidence = Evidence()
+        self._evidence, self._is_guessed = Evidence(), is_guessed
+        self.guess = start.counted.inputs.guess if is_guessed else None
 
     @classmethod
     def of(
@@ -107,6 +111,9 @@ class TableRows:
         if known and not settings.id and readable.issuperset(known.counted.inputs.id_columns):
             said["id"] = known.counted.inputs.id_columns
         columns = monitor_columns(table, said, metric)
+        is_guessed = columns.are_guessed
+        if known is not None and known.sequence.n:
+            is_guessed = is_unsaid and known.counted.inputs.guess is not None
         if known is None:
             known = new_progress(settings, columns.scores, table.lower_is_better)
         elif set(columns.scores) == set(own):
@@ -116,7 +123,7 @@ class TableRows:
                 f"The monitor tracks other columns: {listed(own)}. {table.name} gives "
                 f"{listed(columns.scores)}. Rename them, or start a new state."
             )
-        return cls(table.name, columns, known, beside or Beside(), table, is_kept)
+        return cls(table.name, columns, known, beside or Beside(), table, is_kept, is_guessed)
 
     @classmethod
     def of_values(cls, batch: Batch, start: Progress, beside: Beside, is_kept: bool) -> TableRows:
@@ -147,13 +154,21 @@ class TableRows:
         if self.start.sequence.settings.missing == "worst":
             self._missing += int(np.isnan(batch.numbers).sum())
 
+    def note_new(self, prepared: Prepared, new: Flags | slice) -> None:
+        if self._is_guessed and len(numbers := prepared.batch.numbers[new]):
+            self.guess = with_rows(self.guess, numbers)
+            self._is_guessed = self.guess is not None
+
     def check_units(self) -> None:
         """Refuse the rows so far if some column shows that units return."""
         self.columns.check_units(self._evidence, self.start.sequence.settings.scale)
 
     def check_candidates(self) -> None:
         """Refuse the rows so far if a column that was taken for a candidate may be none."""
-        self.columns.check_candidates(self._evidence, self.start.sequence.settings.scale)
+        extents = self._evidence.extents
+        if self.guess is not None:
+            extents = {self.columns.scores: self.guess.extent}
+        self.columns.check_candidates(Evidence(extents=extents), self.start.sequence.settings.scale)
 
     def account(self) -> Account | None:
         if isinstance(self._source, Batch):

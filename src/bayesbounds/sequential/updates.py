@@ -17,7 +17,7 @@ from bayesbounds.tables.aligning import aligned
 from bayesbounds.tables.opening import is_path, open_table
 
 # In fewer rows of a stream, a good candidate's scores are often all the same.
-_TELLING_ROWS = 100
+_TELLING_ROWS, _TELLING_IN_ALL = 100, 300
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class Update:
     ) -> tuple[Progress, Described | None]:
         """The progress after these rows. They set the candidates, unless those are `known`."""
         x = list(self.x) if isinstance(self.x, Iterator) else self.x
+        if python_rows.is_indexed_column(x) and not flat_is_row:
+            reading = replace(settings.reading, last_row="example", metric=None)
+            settings = structs.replace(settings, column=("0",), reading=reading)
+            x = x.to_frame("0")
         if python_rows.is_table(x):
             return self._fed(self._table(x, settings, known), tracing)
         expected = None if known is None else known.sequence.bets.columns
@@ -60,7 +64,8 @@ class Update:
             feeding.add(batch)
         feeding.finish()
         rows.check_units()
-        if self.is_whole or is_path(self.x) or rows.read >= _TELLING_ROWS:
+        is_telling = rows.read >= _TELLING_ROWS or feeding.progress.sequence.n >= _TELLING_IN_ALL
+        if self.is_whole or is_path(self.x) or is_telling:
             rows.check_candidates()
         return feeding.progress, feeding.described()
 

@@ -15,6 +15,7 @@ from bayesbounds.tables.columns.doubts import check_evidence
 from bayesbounds.tables.columns.evidence import MOST_WATCHED, Evidence, Witness
 from bayesbounds.tables.columns.ids import ATTEMPT, ID
 from bayesbounds.tables.columns.resolver import Columns, Role, Said
+from bayesbounds.tables.columns.samples import GroupSample, numbered
 from bayesbounds.tables.columns.scores import CANDIDATES, MODEL, score_columns, scores_of
 from bayesbounds.tables.table import Batch, Table
 from bayesbounds.wording import quoted
@@ -27,7 +28,9 @@ ONE_ROW_EACH = (
 ARM = Role("arm", "arm", is_exclusive=True)
 TIME = Role("time")
 _OPTIONS = ("column", "id", "arm", "ignore", "baseline", "prior")
-_IS_BASELINE = "(arm)"
+_IN_A_TEST = ("is the baseline", "mean reward")
+_ARM_IN_SAMPLE = 2  # After the column's own number, and the mean of both of those.
+_LARGE_GROUP, _FEWEST_LARGE_GROUPS = 50, 8
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,20 @@ class MonitorColumns:
     arm: str | None = None
     model: str | None = None
     time: str | None = None
+    has_arms: bool = False
     resolved: Columns | None = None
 
     @cached_property
     def witness(self) -> Witness | None:
         if self.resolved is None:
             return None
-        return Witness(self.resolved, (*self.scores, _IS_BASELINE), allows_drift=True)
+        watched = _IN_A_TEST if self.has_arms else self.scores
+        return Witness(self.resolved, watched, allows_drift=True)
+
+    @property
+    def are_guessed(self) -> bool:
+        """Whether these are rival candidates that nobody has named."""
+        return self.witness is not None and self.witness.guesses_scores and len(self.scores) > 1
 
     @property
     def text(self) -> tuple[str, ...]:
@@ -58,13 +68,13 @@ class MonitorColumns:
         if self.witness is None:
             return Evidence()
         if arms is not None and self.witness.grouping:
-            numbers = np.column_stack([batch.numbers, arms == 0])
+            numbers = np.column_stack([arms == 0, batch.numbers.mean(axis=1)])
             batch = replace(batch, columns=self.witness.scores, numbers=numbers)
         return self.witness.gather(batch)
 
     def check_candidates(self, evidence: Evidence, scale: Scale) -> None:
         if self.witness is not None:
-            check_evidence([self.witness], replace(evidence, groups={}), scale)
+            check_evidence([self.witness], evidence, scale)
 
     def check_units(self, evidence: Evidence, scale: Scale) -> None:
         if self.witness is None:
@@ -74,6 +84,16 @@ class MonitorColumns:
         except AmbiguousError as error:
             readings = (reading for reading in error.readings if "id" not in reading.options)
             raise AmbiguousError(f"{error.evidence} {ONE_ROW_EACH}", *readings) from None
+        for column, sample in evidence.groups.items():
+            if self.has_arms and _keeps_to_one_arm(sample.trimmed()):
+                raise AmbiguousError(
+                    f"In {self.witness.columns.table.name}, the many rows that share a value of "
+                    f"{quoted(column)} also share an arm, so the arm seems to have been drawn once "
+                    f"for each value. {ONE_ROW_EACH}",
+                    self.witness.columns.adding(
+                        "each row's arm was drawn afresh", "ignore", column
+                    ),
+                )
 
     def if_not_ids(self) -> tuple[Reading, ...]:
         if self.resolved is None or not self.ids:
@@ -109,7 +129,8 @@ class MonitorColumns:
 def monitor_columns(table: Table, options: Said, metric: str | None) -> MonitorColumns:
     """Resolve a monitor's table. `options` has its settings by keyword."""
     said = {option: options[option] for option in _OPTIONS}
-    said |= {"metric": metric, "is_stream": True, "one_candidate": options["arms"] is not None}
+    has_arms = options["arms"] is not None
+    said |= {"metric": metric, "is_stream": True, "one_candidate": has_arms}
     columns = score_columns(table, said, [ARM])
     columns.by_role.pop(ATTEMPT.name, None)  # Repeats are refused, so nothing numbers them.
     if not columns[MODEL]:
@@ -118,7 +139,18 @@ def monitor_columns(table: Table, options: Said, metric: str | None) -> MonitorC
     times = (*columns.named(names.TIME_NAMES), *filter(hints.is_time, columns.free))
     columns.by_role[TIME.name] = times[:1]
     arm, model, time = map(columns.one, (ARM, MODEL, TIME))
-    return MonitorColumns(scores_of(columns), columns[ID], arm, model, time, columns)
+    return MonitorColumns(scores_of(columns), columns[ID], arm, model, time, has_arms, columns)
+
+
+def _keeps_to_one_arm(sample: GroupSample) -> bool:
+    """For groups so large that like scores would mark them as mere categories."""
+    groups = numbered(sample.keys)
+    sizes, in_baseline = np.bincount(groups), np.bincount(groups, sample.values[:, _ARM_IN_SAMPLE])
+    shares = (in_baseline / sizes)[sizes > _LARGE_GROUP]
+    inside, outside = int((shares == 1).sum()), int((shares == 0).sum())
+    return min(inside, outside) > 1 and inside + outside >= max(
+        _FEWEST_LARGE_GROUPS, 0.9 * len(shares)
+    )
 
 
 def without_ids(columns: Columns, meaning: str) -> Reading:

@@ -119,10 +119,18 @@ class PolicyColumns:
     resolved: Columns | None = None
 
     @property
+    def ids_may_return(self) -> bool:
+        """Whether the id was only guessed, so that it may name a user and not a decision."""
+        if self.resolved is None or self.resolved.is_stated(ID) or not self.ids:
+            return False
+        return plain_name(self.ids[0]) != "id"
+
+    @property
     def keys(self) -> tuple[str, ...]:
         """The text columns that tell, or might tell, which rows belong together."""
         watched = (column for witness in self._witnesses for column in witness.grouping)
-        return tuple(filter(None, (*self.ids, self.group, *watched)))
+        action = self.action if self.ids_may_return else None
+        return tuple(filter(None, (*self.ids, self.group, action, *watched)))
 
     def evidence(self, batch: Batch, rewards: Floats, weights: Floats) -> Evidence:
         """Rows that were drawn together have like weights, even where their rewards differ."""
@@ -157,6 +165,8 @@ class PolicyColumns:
         if self.resolved is None:
             return []
         columns = self.resolved
+        if self.ids_may_return:
+            columns = replace(columns, by_role=columns.by_role | {ID.name: ()})
         timeless = (*columns.ignored, *(c for c in columns.free if not hints.is_time(c)))
         return [
             Witness(columns, ("first", "last", "reward"), allows_drift=True),

@@ -203,7 +203,7 @@ def damaged(name: str, kind: str) -> Iterator[None]:
     """Report any failure of a library that parses a binary or nested format as bad input."""
     try:
         yield
-    except InputError, KeyboardInterrupt, SystemExit, GeneratorExit:
+    except InputError, MachineError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit:
         raise
     except BaseException as error:  # A parser written in Rust panics outside Exception.
         raise InputError(f"{name} is not a readable {kind}: {error!r}.") from None
