@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import bayesbounds as bb
@@ -44,3 +45,12 @@ def test_a_dict_of_columns_is_joined_by_label():
     assert result.estimate == 0
     with pytest.raises(bb.InputError, match="has none"):
         bb.certify({"x": SERIES, "y": SERIES[::-1], "z": [0, 0, 1]})
+
+
+def test_rows_that_are_series_are_matched_by_label():
+    assert bb.certify([SERIES, SERIES[::-1]]).digest == bb.certify([SERIES, SERIES]).digest
+
+
+def test_a_lazy_frame_is_read_without_a_warning(recwarn):
+    assert bb.certify(pl.LazyFrame({"a": [1, 0]})).n == 2
+    assert not recwarn

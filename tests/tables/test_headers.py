@@ -107,3 +107,28 @@ def test_an_ordinary_table_keeps_its_rows(write, content, n, estimate):
 def test_what_only_resembles_them_is_refused(write, content, cause):
     with pytest.raises(bb.InputError, match=cause):
         bb.certify(write("a.csv", content), score_range=(0, 100))
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+@pytest.mark.parametrize("index", ["id", "problem"])
+def test_a_level_of_numbers_is_no_example(tmp_path, form, index):
+    runs = LONG.assign(rate=LONG.model.map({"a": 0.1, "b": 0.5}))
+    runs = runs.rename(columns={"model": "network", "id": index})
+    pivot = runs.pivot(index=index, columns=["network", "rate"], values="score")
+    result = bb.certify(save(pivot, form, tmp_path))
+    assert (result.n, result.best) == (30, "a/0.1")
+
+
+def test_write_table_quotes_names_that_are_numbers(write):
+    result = bb.certify(write("a.txt", '"0.1" "0.5"\n"x" 1 0\n"y" 1 1\n"z" 0 0\n'))
+    assert (result.n, result.best) == (3, "0.1")
+
+
+def test_row_names_that_may_be_stray_commas_ask_for_a_heading(write):
+    with pytest.raises(bb.InputError, match="add a heading"):
+        bb.certify(write("a.csv", "a,b\nx,1,0\ny,1,1\n"))
+
+
+def test_a_candidate_that_never_wins_still_counts(write):
+    result = bb.certify(write("a.csv", "id,a,b,c\n1,win,loss,tie\n2,tie,loss,tie\n"))
+    assert {each.name: each.estimate for each in result.candidates} == {"a": 0.75, "b": 0, "c": 0.5}

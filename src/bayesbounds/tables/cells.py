@@ -153,6 +153,12 @@ def mostly_numbers(cells: Sequence[str]) -> bool:
     return numbers >= _NUMERIC_SHARE * present.total()
 
 
+def match_results(cells: Iterable[str]) -> set[float]:
+    """The values of a column that holds nothing but wins, ties and losses. Any other has none."""
+    words = set(map(_bare, cells)) - MISSING
+    return {_MATCH_RESULTS[word] for word in words} if words <= _MATCH_RESULTS.keys() else set()
+
+
 def is_name(cell: str, below: Iterable[str]) -> bool:
     """Whether the cell is text. "Correct" is, above values that are spelled in another way."""
     word = _bare(cell)

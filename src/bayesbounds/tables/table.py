@@ -14,10 +14,7 @@ from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import InputError
 from bayesbounds.parallel import on_threads
-from bayesbounds.tables.cells import mostly_numbers, plain_name
-from bayesbounds.tables.head import HEAD_ROWS as HEAD_ROWS
-from bayesbounds.tables.head import head_of as head_of
-from bayesbounds.tables.head import head_size as head_size
+from bayesbounds.tables.cells import match_results, mostly_numbers, plain_name
 from bayesbounds.tables.last_rows import map_checking_last_row
 from bayesbounds.wording import listed, quoted
 
@@ -162,7 +159,7 @@ class Table(ABC):
     opaque: frozenset[str] = frozenset()
     last_row: str | None = "example"
 
-    hand_made = False
+    hand_made = False  # A CSV file or a workbook.
     live = False
     is_array = False
 
@@ -200,7 +197,8 @@ class Table(ABC):
         """Whether enough of the first cells are numbers that text among them is a fault."""
         if column in self.numeric or column in self.opaque:
             return column in self.numeric
-        return mostly_numbers(self.head[column])
+        cells = self.head[column]
+        return mostly_numbers(cells) or (bool(match_results(cells)) and self._has_matches)
 
     def map[Result](self, request: Request, work: Callable[[Batch], Result]) -> Iterator[Result]:
         """`work` on each batch, in order and on all cores."""
@@ -237,6 +235,12 @@ class Table(ABC):
             np.arange(starts[-1]),
             sum(part.totals for part in parts),
         )
+
+    @cached_property
+    def _has_matches(self) -> bool:
+        """Beside a column of mixed wins, ties and losses, one of only losses is a candidate too."""
+        text = self.head.keys() - self.numeric - self.opaque
+        return any(len(match_results(self.head[column])) > 1 for column in text)
 
     @cached_property
     def _by_plain_name(self) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""NumPy arrays, and what converts to one, as tables"""
+"""NumPy arrays, and what converts to one, as tables."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesbounds.core.checks import as_floats
 from bayesbounds.errors import InputError
+from bayesbounds.tables.aligning import aligned
 from bayesbounds.tables.head import Head, head_size
 from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.table import Batch, Piece, Request, Table
@@ -48,8 +49,9 @@ def array_table(name: str, source: Any) -> Table:
     if isinstance(source, list) and source and isinstance(source[0], Mapping):
         header = list({key: None for record in source for key in record})
         return _rows(name, header, ([record.get(key) for key in header] for record in source))
+    rows = aligned(**{name: source})[0] if _starts_with_series(source) else source
     try:
-        values = np.asanyarray(source)
+        values = np.asanyarray(rows)
     except ValueError:
         raise InputError(f"{name} is ragged: its rows differ in length.") from None
     if values.dtype.names:
@@ -69,6 +71,10 @@ def array_table(name: str, source: Any) -> Table:
     start = partial(_column, values[: head_size(len(header))])
     head = Head({column: place for place, column in enumerate(header)}, start)
     return ArrayTable(name, head, numeric=frozenset(header), values=values)
+
+
+def _starts_with_series(source: Any) -> bool:
+    return isinstance(source, list | tuple) and any(hasattr(row, "iloc") for row in source[:1])
 
 
 def _column(values: Any, place: int) -> Any:

@@ -46,6 +46,8 @@ class DelimitedTable(Table):
     names: tuple[str, ...]
     header_lines: int
 
+    hand_made = True
+
     @classmethod
     def open(cls, text: TextSource, options: ReadOptions) -> DelimitedTable:
         live = isinstance(text.source, LiveSource)
@@ -58,15 +60,17 @@ class DelimitedTable(Table):
             records.insert(0, (0, 0, ["value"]))  # Bare numbers from a pipe need no header.
             rows.insert(0, ["value"])
         is_quoted = text.start().lstrip().startswith('"')
-        header = header_without_row_names(rows, separator, is_quoted) or find_header(
-            text.name, rows
-        )
+        header = header_without_row_names(rows, separator, is_quoted)
+        header = header or find_header(text.name, rows, options)
         at, names = header.last, column_names(text.name, header.cells)
         body = [row for row in rows[at + 1 :] if any(map(str.strip, row))]
         start = [row for row in body[: head_size(len(names))] if len(row) == len(names)]
         if len(body) > 1 and not start:  # With no head, the columns' roles would be guesses.
             line = records[rows.index(body[0], at + 1)][0]
-            raise ragged(f"{text.name}, row {line}", body[0], len(names), separator)
+            error = ragged(f"{text.name}, row {line}", body[0], len(names), separator)
+            if all(len(row) == len(names) + 1 for row in body):
+                raise InputError(f"{error} If each row starts with its name, add a heading for it.")
+            raise error
         spelling = Spelling.infer(set().union(*start), separator, options.decimal)
         kept = [
             name if name != unnamed(place) or any(row[place].strip() for row in start) else None

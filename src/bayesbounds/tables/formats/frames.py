@@ -41,7 +41,7 @@ def as_arrow(name: str, source: Any) -> Any:
 
 def shared_level(source: Any) -> str | None:
     """What a pandas frame's levels of column names say of all columns, such as "score"."""
-    return _names(source)[1] if hasattr(getattr(source, "columns", None), "levels") else None
+    return _names(source)[1] if hasattr(type(source), "droplevel") else None
 
 
 def _names(frame: Any) -> tuple[list[Any], str | None]:

@@ -10,21 +10,27 @@ from bayesbounds.tables.cells import is_missing, is_name, is_number, mostly_numb
 from bayesbounds.tables.formats.stacked_headers import Header, stacked_header
 from bayesbounds.tables.limits import check_columns
 from bayesbounds.tables.names import is_descriptive
+from bayesbounds.tables.options import ReadOptions
 from bayesbounds.wording import listed
 
 _BODY_ROWS = 50
 _DASHES = re.compile(r":?[-–—=]*:?")
 
 
-def find_header(name: str, rows: Sequence[Sequence[str]]) -> Header:
+class OneRowHeaders(ReadOptions):
+    """Options under which all that lies below a header's first row is data."""
+
+
+def find_header(name: str, rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
     """The header among a file's first rows."""
-    if stacked := stacked_header(rows):
+    may_stack = not isinstance(options, OneRowHeaders)
+    if may_stack and (stacked := stacked_header(rows)):
         return stacked
     at = _header_row(name, rows)
     note = None
     if any(cell.strip() for row in rows[:at] for cell in row):
         note = f"the header is row {at + 1}; what is above it was skipped"
-    if _is_rule(rows, at + 1):
+    if may_stack and _is_rule(rows, at + 1):
         return Header(rows[at], at + 1, note or f"row {at + 2} holds only dashes, and was skipped")
     return Header(rows[at], at, note)
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from bayesbounds.tables.cells import is_missing, is_name, is_number, plain_name
 from bayesbounds.tables.names import ID_NAMES
 
-_MOST_LEVELS = 4
+_MOST_LEVELS, _SOME_ROWS = 4, 20
 
 type Rows = Sequence[Sequence[str]]
 
@@ -55,7 +55,7 @@ def stacked_header(rows: Rows) -> Header | None:
         return None
     for depth in range(2, min(len(top), _MOST_LEVELS + 1)):
         index = list(takewhile(bool, top[depth]))
-        if _names_the_index(top[:depth], top[depth], len(index)):
+        if _names_the_index(top[:depth], top[depth], len(index), rows[depth + 1 :][:_SOME_ROWS]):
             levels = [_unmerged(row[len(index) :]) for row in top[: depth - 1]]
             labels = list(zip(*levels, top[depth - 1][len(index) :], strict=True))
             names, shared = joined_levels(labels)
@@ -79,7 +79,7 @@ def header_without_row_names(rows: Rows, separator: str, is_quoted: bool) -> Hea
         return None
     if _is_text(body[0][1:]) and any(body[0][1:]) and not _is_text(body[-1][1:]):
         return None  # That is the header, under a title.
-    if plain_name(body[0][0]) in ID_NAMES or not _is_text(rows[at]):
+    if plain_name(body[0][0]) in ID_NAMES or not (is_quoted or _is_text(rows[at])):
         return None
     if not any(row[-1].strip() for row in body):
         return Header([*rows[at], ""], at)
@@ -91,7 +91,7 @@ def header_without_row_names(rows: Rows, separator: str, is_quoted: bool) -> Hea
     return Header(["", *rows[at]], at, note)
 
 
-def _names_the_index(levels: Rows, row: Sequence[str], width: int) -> bool:
+def _names_the_index(levels: Rows, row: Sequence[str], width: int, below: Rows) -> bool:
     """Whether a row holds the index's names, and is no example that lacks its scores."""
     if not 0 < width < len(row) or any(row[width:]) or any(len(r) != len(row) for r in levels):
         return False
@@ -99,10 +99,18 @@ def _names_the_index(levels: Rows, row: Sequence[str], width: int) -> bool:
         return False
     if _repeats(levels[0][width:]):
         return True
-    if any(map(str.isdigit, row[0])) or any(plain_name(r[0]) in ID_NAMES for r in levels):
+    if _is_numbered(row) or any(plain_name(r[0]) in ID_NAMES for r in levels):
         return False
+    if plain_name(row[0]) in ID_NAMES:
+        return True
+    if len(below) > 2 and all(map(_is_numbered, below)) and not any(map(_is_numbered, levels)):
+        return True
     is_merged = not all(levels[0][width:]) and not any(is_number(r[0]) for r in levels)
     return is_merged or (not levels[0][0] and _is_text(levels[1]))
+
+
+def _is_numbered(row: Sequence[str]) -> bool:
+    return any(letter.isdigit() for cell in row[:1] for letter in cell)
 
 
 def _may_have_stray_commas(body: Rows) -> bool:

@@ -33,7 +33,7 @@ def open_workbook(source: ByteSource, options: ReadOptions) -> Table:
             for title in book.sheet_names
         }
         cells = sheets[_chosen(name, sheets, options.sheet)].to_python(skip_empty_area=False)
-    found = find_header(name, [[as_text(cell) for cell in row] for row in cells[:200]])
+    found = find_header(name, [[as_text(cell) for cell in row] for row in cells[:200]], options)
     at = found.last
     used = [p for p, cell in enumerate(found.cells) if cell or any(r[p] != "" for r in cells[at:])]
     header = [found.cells[place] for place in used]
@@ -47,7 +47,7 @@ def open_workbook(source: ByteSource, options: ReadOptions) -> Table:
     if found.note:
         table.notes.append(f"{name}: {found.note}.")
     table.hides_percent, table.last_row = hides_percent, options.last_row
-    table.metric_name = found.shared
+    table.metric_name, table.hand_made = found.shared, True
     return table
 
 
