@@ -57,7 +57,8 @@ class Schedule:
         cells: list[Cell] = []
         while len(cells) < most and not self.is_over:
             if not self._planned:  # A plan takes O(K), so a small request leaves some for later.
-                self._plan(max(most - len(cells), _LEAST_PLAN, len(self._taken) // 4))
+                affordable = min(self._board.cells // 128, 2 * len(self._taken))
+                self._plan(max(most - len(cells), _LEAST_PLAN, len(self._taken) // 4, affordable))
             if not self._planned:
                 break
             while self._planned and len(cells) < most:

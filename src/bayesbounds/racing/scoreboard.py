@@ -62,6 +62,7 @@ class Scoreboard:
 
     Attributes:
         log: The candidate, position and score of each cell, in order of arrival.
+        lead_bets: How many bets on leads have been made, as a measure of work.
         shares: Each kind of claim's share of δ.
     """
 
@@ -83,7 +84,7 @@ class Scoreboard:
         ]
         self._on_leads: dict[tuple[int, int], Bettor] = {}
         self.log = array("i"), array("q"), array("d")
-        self.cells = 0
+        self.cells = self.lead_bets = 0
 
     def record(self, h: int, position: int, score: float) -> None:
         """Add a cell that is not yet recorded."""
@@ -140,6 +141,7 @@ class Scoreboard:
         own, rival = self.lanes[p], self.lanes[h]
         start, stop = bettor.t, min(len(own.prefix), len(rival.prefix))
         if start < stop:
+            self.lead_bets += stop - start
             own_scores = own.read(start, stop, failed_as=0.0)
             rival_scores = rival.read(start, stop, failed_as=1.0)
             bettor.bet_on(map(sub, own_scores, rival_scores, strict=True))

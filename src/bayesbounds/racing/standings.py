@@ -4,6 +4,11 @@ import math
 
 from bayesbounds.racing.scoreboard import SLACK, Scoreboard
 
+# Each new leader must be compared afresh with every rival. Among many near ties, where leaders
+# come and go, that work waits until enough cells have been scored to pay for it.
+_FREE_BETS, _BETS_PER_CELL = 20_000, 5
+_UNREAD = 0, -1.0
+
 
 class Standings:
     """The leader is only a guess; a rival drops out by `Scoreboard.excess` alone.
@@ -46,13 +51,17 @@ class Standings:
             self.leader, self._leads = p, {}
         floor, reach, leads = board.lower(p), len(lanes[p].prefix), self._leads
         excess = {}
+        is_last_chance = lanes[p].cells == board.n
+        affordable = _FREE_BETS + _BETS_PER_CELL * board.cells
         for h, ceiling in enumerate(self._ceiling):
             if h == p or ceiling - floor <= tolerance:
                 continue
             rows = min(len(lanes[h].prefix), reach)
-            if h not in leads or leads[h][0] != rows:
-                leads[h] = rows, board.lead(p, h)
-            if (e := min(ceiling - floor, -leads[h][1])) > tolerance:
+            read, lead = leads.get(h, _UNREAD)
+            if read != rows and (is_last_chance or board.lead_bets < affordable):
+                lead = board.lead(p, h)
+                leads[h] = rows, lead
+            if (e := min(ceiling - floor, -lead)) > tolerance:
                 excess[h] = e
         self.rivals = sorted(excess, key=excess.__getitem__, reverse=True)
         deciding = self.rivals if board.is_finite else self.rivals[:1]
