@@ -26,17 +26,14 @@ def scored_cells(course: Course) -> dict[str, Any]:
 def export(course: Course, path: PathLike) -> None:
     import pyarrow as pa
 
-    from bayesbounds.tables.writing import write_table
+    from bayesbounds.tables.writing import as_written, write_table
 
     check_export_path(path)
-    columns = scored_cells(course)
-    write_table(
-        path,
-        {
-            name: values if isinstance(values, np.ndarray) else pa.array(values, pa.string())
-            for name, values in columns.items()
-        },
-    )
+    columns = {
+        name: values if isinstance(values, np.ndarray) else pa.array(values, pa.string())
+        for name, values in scored_cells(course).items()
+    }
+    write_table(path, as_written(path, columns))
 
 
 def check_export_path(path: PathLike) -> None:

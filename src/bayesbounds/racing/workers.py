@@ -3,10 +3,12 @@
 import asyncio
 import contextvars
 import math
+import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from inspect import isawaitable
+from functools import cache
+from inspect import CORO_CREATED, getcoroutinestate, isawaitable, iscoroutine
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -17,6 +19,7 @@ type Score = Callable[[Any, Any], Any]
 type Outcome = tuple[Cell, float | BaseException]
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 30.0
+_STARTING = threading.Lock()
 
 
 class CellError(RuntimeError):
@@ -29,8 +32,7 @@ class Scorer:
     def __init__(self, score: Score, course: Course, retries: int, timeout: float | None) -> None:
         self._score, self._course, self._retries, self._timeout = score, course, retries, timeout
         self._closed = threading.Event()
-        self._starting = threading.Lock()
-        self._loop: tuple[asyncio.AbstractEventLoop, asyncio.Event] | None = None
+        self._awaited: set[Future[Any]] = set()
 
     def __call__(self, cell: Cell, example: Any) -> float:
         """The cell's score. A score outside the range is not tried again: that would bias it."""
@@ -61,10 +63,8 @@ class Scorer:
     def close(self) -> None:
         """Stop retrying, and cancel the coroutines that are still running."""
         self._closed.set()
-        with self._starting:
-            if self._loop is not None:
-                loop, finished = self._loop
-                loop.call_soon_threadsafe(finished.set)
+        for future in self._awaited.copy():
+            future.cancel()
 
     def _call(self, candidate: Any, example: Any) -> Any:
         if self._timeout is None:
@@ -73,7 +73,24 @@ class Scorer:
             answer = self._within_time(_on_a_thread(self._score, candidate, example))
         if type(answer) is float or not isawaitable(answer):
             return answer
-        return self._within_time(asyncio.run_coroutine_threadsafe(_await(answer), self._shared()))
+        return self._result_of(answer)
+
+    def _result_of(self, awaitable: Awaitable[Any]) -> Any:
+        with _STARTING:
+            loop = _shared_loop(os.getpid())
+        future = asyncio.run_coroutine_threadsafe(_await(awaitable), loop)
+        self._awaited.add(future)
+        if self._closed.is_set():
+            future.cancel()
+        try:
+            answer = self._within_time(future)
+        finally:
+            self._awaited.discard(future)
+            if future.cancelled():
+                loop.call_soon_threadsafe(_drop_if_unstarted, awaitable)
+        if isinstance(answer, SystemExit | KeyboardInterrupt):
+            raise answer
+        return answer
 
     def _within_time(self, future: Future[Any]) -> Any:
         try:
@@ -83,21 +100,6 @@ class Scorer:
                 return future.result()
             future.cancel()
             raise CellError(f"it timed out after {self._timeout:g} s") from None
-
-    def _shared(self) -> asyncio.AbstractEventLoop:
-        """A loop on a thread of its own, so that a race also runs where one is already running."""
-        with self._starting:
-            if self._loop is None:
-                started: Future[tuple[asyncio.AbstractEventLoop, asyncio.Event]] = Future()
-
-                async def serve() -> None:
-                    finished = asyncio.Event()
-                    started.set_result((asyncio.get_running_loop(), finished))
-                    await finished.wait()
-
-                _on_a_thread(asyncio.run, serve())
-                self._loop = started.result()
-            return self._loop[0]
 
 
 class Pool:
@@ -148,8 +150,28 @@ class Pool:
             self._outcomes.put((cell, error))
 
 
+@cache
+def _shared_loop(process: int) -> asyncio.AbstractEventLoop:
+    """A loop on a thread of its own, so that a race also runs where one is already running.
+
+    It outlives the race, because a user's client or semaphore stays bound to its first loop.
+    """
+    loop = asyncio.new_event_loop()
+    _on_a_thread(loop.run_forever)
+    return loop
+
+
 async def _await(answer: Awaitable[Any]) -> Any:
-    return await answer
+    try:
+        return await answer
+    except (SystemExit, KeyboardInterrupt) as error:  # In a task, these would stop the loop.
+        return error
+
+
+def _drop_if_unstarted(answer: Awaitable[Any]) -> None:
+    """Python would warn that it was never awaited."""
+    if iscoroutine(answer) and getcoroutinestate(answer) == CORO_CREATED:
+        answer.close()
 
 
 def _on_a_thread(call: Callable[..., Any], *arguments: Any) -> Future[Any]:
