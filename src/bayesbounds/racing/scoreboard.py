@@ -18,7 +18,7 @@ _ONE = 2**60  # Sums are kept as whole multiples of 1/_ONE, so that their order 
 _LEADS, _CEILING, _FLOORS = "leads over the best", "the best from above", "scores from below"
 _SHARES = {_LEADS: 9, _CEILING: 9, _FLOORS: 2}
 _ON_LEADS = Strategy(lo=-1.0, m0=0.0, v0=0.25, kappa=0.6, stake=0.8, aims_at_zero=True)
-_ON_LOSSES = Strategy(lo=0.0, m0=0.5, v0=0.25, kappa=1.4, stake=0.8)
+_ON_LOSSES = Strategy(lo=0.0, m0=0.25, v0=0.1, kappa=1.2, stake=0.8)
 _ON_SCORES = Strategy(lo=0.0, m0=0.5, v0=0.25, kappa=1.0, stake=0.8)
 
 
