@@ -70,3 +70,10 @@ def test_a_report_shows_the_reading_and_what_was_judged(cli, save):
     assert "the true lead of new over old is surely at least 0" in out
     assert "Read 50 rows as 50 observations" in out
     assert "not used: note" in out
+
+
+def test_a_gate_that_earlier_rows_had_settled_names_no_later_row(feed):
+    rows, gate = {"id": range(400), "score": 1}, ("--at-least", 0.5, "--order", "time")
+    feed({"id": range(300), "score": 1})
+    first = feed(rows, *gate).json["first_settled"]
+    assert (first["row"], first["or_earlier"]) == (300, True)

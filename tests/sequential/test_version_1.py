@@ -36,6 +36,14 @@ def test_a_file_that_has_grown_resumes(cli, state, name):
         assert resumed[field] == again[field] == pytest.approx(whole[field])
 
 
+def test_units_that_return_resume_once_the_user_vouches_for_them(cli, state):
+    arguments = ["monitor", FOLDER / "returning.csv", "--json", *OPTIONS["arms"].split()]
+    shutil.copy(FOLDER / "returning.json", state)
+    assert "--ignore userid" in cli(*arguments, "--state", state).err
+    resumed = cli(*arguments, "--state", state, "--ignore", "userid").json
+    assert (resumed["skipped"], resumed["n"]) == (80, 120)
+
+
 def test_the_latest_of_several_files_resumes(feed, state):
     shutil.copy(FOLDER / "days.json", state)
     assert feed(pd.read_csv(FOLDER / "days.csv")).json["n"] == 120

@@ -91,7 +91,8 @@ def _decision(now: Snapshot, words: Wording) -> Paragraph:
         }[str(now.decision)]
     ]
     if (first := now.first_settled) is not None:
-        lines.append(f"In time order, the gate was first {first.decision} at row {first.row:,}.")
+        when = f"at row {first.row:,} or earlier" if first.or_earlier else f"at row {first.row:,}"
+        lines.append(f"In time order, the gate was first {first.decision} {when}.")
     return lines
 
 

@@ -37,7 +37,7 @@ class Tracing:
     ) -> Settled | None:
         """Add the rows, and return where the gate was first settled."""
         if self.levels is not None and not self.levels.are_those_of(settled):
-            settled = None
+            settled = self.levels.settled_already(sequence)
         start, size = 0, max(16, _TRACED_CELLS // len(sequence.wealth))
         points = self.points
         needs_all = points is not None and not points.is_thinned

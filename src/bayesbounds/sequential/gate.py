@@ -41,6 +41,10 @@ class Levels:
         met, refuted = self._verdicts(sequence, sequence.now())
         return "met" if met[0] else "refuted" if refuted[0] else "undecided"
 
+    def settled_already(self, sequence: ConfidenceSequence) -> Settled | None:
+        found = self.first_settled(sequence, sequence.now()) if sequence.n else None
+        return None if found is None else structs.replace(found, or_earlier=True)
+
     def first_settled(self, sequence: ConfidenceSequence, traced: Intervals) -> Settled | None:
         met, refuted = self._verdicts(sequence, traced)
         for at in np.flatnonzero(met | refuted)[:1]:

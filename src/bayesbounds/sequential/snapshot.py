@@ -34,12 +34,17 @@ class Arm(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Settled(msgspec.Struct, frozen=True, kw_only=True):
-    """The row after which a gate with these levels was first "met" or "refuted"."""
+    """The row after which a gate with these levels was first "met" or "refuted".
+
+    Attributes:
+        or_earlier: Whether it was settled already by a state's rows, whose order is not known.
+    """
 
     row: int
     decision: str
     at_least: float | None
     at_most: float | None
+    or_earlier: bool = False
 
 
 class Snapshot(msgspec.Struct, Displayed, frozen=True, kw_only=True):
