@@ -139,10 +139,10 @@ def test_regret_over_levels_never_passes_its_bound(rule, kind, rng):
 
 
 def test_the_bound_after_one_round_has_a_closed_form():
-    """The first Δ is the largest gain. The top's is that of the interquartile mean, the median."""
+    """The first Δ is the largest gain. The top's is that of the cautious forecast, here the median."""
     result = bb.aggregate(wide(np.tile([0.0, 1, 8], (1, 5, 1)), [0]), loss="pinball")
-    convex = (0.75 * 1 + 0.25 * 3) / 2
-    inner = convex * (1 + np.log(12) / np.log(4))
+    convex = (0 + 1 + 8 + 1) / 4 / 2
+    inner = convex * (1 + np.log(4) / np.log(4))
     top = 0.001 * (convex - 0.5) * (1 + np.log(1000) / np.log(2))
     assert result.regret_against({"m0": 1}).bound == pytest.approx(inner + top)
 

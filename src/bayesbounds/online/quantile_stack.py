@@ -1,8 +1,9 @@
-"""`auto` for quantiles: AdaHedge on top of a weighted interquartile mean and a convex blend.
+"""`auto` for quantiles: AdaHedge on top of a cautious forecast and a convex blend.
 
-The last expert is the plain median. The interquartile mean is what usually leads, but it has no
-regret bound; the convex blend and the top rule supply one, as docs/theory/regret.md proves. All
-three learn in one step from all the outcomes that have arrived since the last forecast.
+The last expert is the plain median. The cautious forecast moves from it toward a weighted
+interquartile mean, the farther the better that has done. It is what usually leads, but it has no
+regret bound; the convex blend and the top rule supply one, as docs/theory/regret.md proves. Each
+AdaHedge learns in one step from all the outcomes that have arrived since the last forecast.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.jit import inner, kernel
-from bayesbounds.online import wild
+from bayesbounds.online import wild, wild_quantiles
 from bayesbounds.online.driver import FINE, NOBODY, attend, record
 from bayesbounds.online.exponential import LEAST_GAP, adahedge_step, adaptive_rate, gibbs
 from bayesbounds.online.losses import FIRST_LEVEL
@@ -29,20 +30,23 @@ from bayesbounds.online.round import (
 from bayesbounds.online.rules import Memory, Start, adahedge
 from bayesbounds.online.settings import Recipe
 
-BLENDS, OPTIONS, FORMULA = 3, (), "the sum of two AdaHedge bounds"
+BLENDS, OPTIONS, FORMULA = 4, (), "the sum of two AdaHedge bounds"
 ALLOWS_GAPS, COVERS_BLENDS, SCREENS = True, False, True
-MEDIANS_PRIOR = 0.75
+MEDIANS_PRIOR = 0.25
 
-_ISSUED, _TRIMMED, _CONVEX, _AVERAGE = range(BLENDS + 1)
-_TOP = 0  # The top rule, which issues, has the place of its blend among the learners.
+_ISSUED, _TRIMMED, _CONVEX, _CAUTIOUS, _AVERAGE = range(BLENDS + 1)
+_LEARNERS, _TOP = 3, 0  # Each AdaHedge has the place of its blend; the top one issues.
 _TOP_PRIOR, _TOP_SCALE = np.array([0.999, 0.001]), math.log(2)
-_LEAST_WEIGHT, _WILD_WIDTHS, _LEAST_UNIT = 1e-100, 20.0, 0.1
+_LEAST_WEIGHT, _LEAST_UNIT = 1e-100, 0.1
+_FIRST_BOLDNESS, _BOLDNESS_PER_SKILL = 1 / 6, 1.5
 
 _VECTORS = ("reach", "scaled regret", "regret")
 _SCALARS = ("top gap", "scaled gap", "gap", "scale", "top regret 0", "top regret 1")
+_SCALARS += ("median's scaled loss",)
 _REACH = _VECTORS.index("reach")
 _SCALE, _TOP_REGRETS = map(_SCALARS.index, ("scale", "top regret 0"))
-ROOM = (2 * BLENDS + 1, BLENDS)  # The vectors and scalars of `_Learners`, which follow the memory.
+_MEDIANS_LOSS = _SCALARS.index("median's scaled loss")
+ROOM = (2 * _LEARNERS + 1, _LEARNERS)  # For `_Learners`: vectors and scalars after the memory.
 
 
 class _Learners(NamedTuple):
@@ -97,7 +101,7 @@ def loop(
     prior, memory, notes = vectors[PRIOR], vectors[FIRST_VECTOR:], scalars[FIRST_SCALAR:]
     room = memory[len(_VECTORS) :]
     learners = _Learners(
-        room[:BLENDS], room[BLENDS : 2 * BLENDS], notes[len(_SCALARS) :], room[2 * BLENDS]
+        room[:_LEARNERS], room[_LEARNERS:], notes[len(_SCALARS) :], room[2 * _LEARNERS]
     )
     for k in range(count):
         learners.ones[k] = 1.0
@@ -117,14 +121,14 @@ def loop(
         if speakers <= 0:
             return NOBODY, t
         if step >= 0:
-            _set_aside(now, x, memory[_REACH], speakers)
-            _issue(now, learners, x, held)
+            wild_quantiles.set_aside(now, x, memory[_REACH], speakers)
+            _issue(now, learners, x, held, _boldness(memory, notes))
             for k in range(issued.shape[1]):
                 issued[t, k] = held[_ISSUED, k]
         else:
             _score(now, terms, x, outcomes[t], held, speakers)
-            speakers -= _review(now, x, held[_ISSUED], memory[_REACH])
-            _add_gains(now, learners, _width(x))
+            speakers -= wild_quantiles.review(now, x, held[_ISSUED], memory[_REACH])
+            notes[_MEDIANS_LOSS] += _add_gains(now, learners, wild_quantiles.width(x))
             own, charged = now.issued_losses[_ISSUED], now.issued_losses[_CONVEX]
             record(now, terms, vectors, scalars, own - charged, own + charged, speakers)
             is_stale = True
@@ -134,7 +138,7 @@ def loop(
 @inner
 def _step(learners: _Learners, prior: Floats, memory: Floats, notes: Floats, spare: Floats) -> None:
     """Learn from the gains that have gathered, and renew the weights."""
-    for m in range(BLENDS):
+    for m in range(_LEARNERS):
         count, scale = (len(_TOP_PRIOR), _TOP_SCALE) if m == _TOP else (len(prior), notes[_SCALE])
         regrets = notes[_TOP_REGRETS : _TOP_REGRETS + count] if m == _TOP else memory[m]
         weights, excess, ones = learners.weights[m, :count], learners.excess[m], learners.ones
@@ -156,57 +160,15 @@ def _step(learners: _Learners, prior: Floats, memory: Floats, notes: Floats, spa
 
 
 @inner
-def _width(x: Floats) -> float:
-    """That of the median forecast's widest interval or, if it has none, the median's size."""
-    low, high = math.inf, -math.inf
-    for row in range(len(x)):
-        median = x[row, x.shape[1] - 1]
-        if median == median:
-            low, high = min(low, median), max(high, median)
-    return high - low if high > low else abs(high)
+def _boldness(memory: Floats, notes: Floats) -> float:
+    """How far to go from the median, by the share of its loss that going all the way has saved."""
+    saved, total = -memory[_TRIMMED, memory.shape[1] - 1], notes[_MEDIANS_LOSS]
+    skill = saved / total if total > 0 else 0.0
+    return float(min(max(_FIRST_BOLDNESS + _BOLDNESS_PER_SKILL * skill, 0.0), 1.0))
 
 
 @inner
-def _distance(x: Floats, k: int) -> float:
-    """How far an expert's quantiles get from the median's."""
-    farthest = 0.0
-    for row in range(len(x)):
-        distance = abs(x[row, k] - x[row, x.shape[1] - 1])
-        if distance > farthest:
-            farthest = distance
-    return farthest
-
-
-@inner
-def _set_aside(now: Round, x: Floats, reach: Floats, speakers: int) -> None:
-    """As `wild.set_aside`, with the median's width in place of past errors."""
-    width, spread = _width(x), -1.0
-    for k in range(len(reach) if width > 0 and speakers > 3 else 0):
-        distance = _distance(x, k)
-        if distance > max(_WILD_WIDTHS, reach[k]) * width:
-            if spread < 0:
-                row = x[first_row(x)]
-                spread = wild.centre_and_spread(row, math.nan, now.spare, now.weights[0])[1]
-            if distance > _WILD_WIDTHS * spread:
-                now.present[k] = 0.0
-
-
-@inner
-def _review(now: Round, x: Floats, issued: Floats, reach: Floats) -> int:
-    """As `wild.review`, with each reach in widths."""
-    count = 0
-    for k in range(len(reach)):
-        if now.present[k] and issued[k] == 0:
-            if now.losses[k] < now.issued_losses[_ISSUED]:
-                reach[k] = max(reach[k], wild.FARTHER * _distance(x, k) / _width(x))
-            else:
-                now.present[k] = now.losses[k] = 0.0
-                count += 1
-    return count
-
-
-@inner
-def _issue(now: Round, learners: _Learners, x: Floats, held: Floats) -> None:
+def _issue(now: Round, learners: _Learners, x: Floats, held: Floats, boldness: float) -> None:
     count, trust = x.shape[1], learners.weights[_TOP]
     for blend in (_TRIMMED, _CONVEX):
         normalise(held[blend, :count], learners.weights[blend, :count], now.present)
@@ -225,7 +187,9 @@ def _issue(now: Round, learners: _Learners, x: Floats, held: Floats) -> None:
             below += masses[k]
         held[_TRIMMED, count + row], held[_CONVEX, count + row] = 2 * trimmed, convex
     for k in range(held.shape[1]):
-        held[_ISSUED, k] = trust[0] * held[_TRIMMED, k] + trust[1] * held[_CONVEX, k]
+        median = x[k - count, count - 1] if k >= count else 1.0 * (k == count - 1)
+        held[_CAUTIOUS, k] = median + boldness * (held[_TRIMMED, k] - median)
+        held[_ISSUED, k] = trust[0] * held[_CAUTIOUS, k] + trust[1] * held[_CONVEX, k]
 
 
 @inner
@@ -253,18 +217,22 @@ def _score(now: Round, terms: Floats, x: Floats, y: float, held: Floats, speaker
 
 
 @inner
-def _add_gains(now: Round, learners: _Learners, width: float) -> None:
-    """The interquartile mean learns in widths, so that series of every size teach it alike."""
+def _add_gains(now: Round, learners: _Learners, width: float) -> float:
+    """The interquartile mean learns in widths, so that series of every size teach it alike.
+
+    Returns the median's loss in those units.
+    """
     blends, losses, excess = now.issued_losses, now.losses, learners.excess
     own, medians = blends[_ISSUED], losses[len(losses) - 1]
     unit = max(width, _LEAST_UNIT * medians)
     per_unit, differ = 1 / unit if unit > 0 else 0.0, False
     for k in range(len(losses)):
         if now.present[k]:
-            excess[_TRIMMED, k] -= apart(own, losses[k]) * per_unit
+            excess[_TRIMMED, k] -= apart(blends[_TRIMMED], losses[k]) * per_unit
             excess[_CONVEX, k] -= apart(blends[_CONVEX], losses[k])
             differ = differ or losses[k] != medians
-    excess[_TOP, 0] -= apart(own, blends[_TRIMMED])
+    excess[_TOP, 0] -= apart(own, blends[_CAUTIOUS])
     excess[_TOP, 1] -= apart(own, blends[_CONVEX])
-    for m in range(BLENDS if differ else 0):
+    for m in range(_LEARNERS if differ else 0):
         learners.losses[m] += own * per_unit if m == _TRIMMED else own
+    return float(medians * per_unit)
