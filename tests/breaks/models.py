@@ -2,6 +2,7 @@
 
 SHARES = "tests/models/test_shares.py::test_"
 COPIES = "tests/models/test_copies.py::test_"
+WRAPPED = "tests/models/test_certified.py::test_"
 VOTE = SHARES + "a_votes_shares_and_divergences"
 MARGIN = SHARES + "the_margin_pays_half_the_squared_length"
 SAMPLED = SHARES + "the_sampled_loss_pays_for_its_draws_its_rows_and_its_divergence"
@@ -25,6 +26,20 @@ BREAKS = [
         "exact_tail(~wrong, delta)",
         "exact_tail(~wrong, 2 * delta)",
         SHARES + "a_hold_out_spends_delta_once",
+    ),
+    (
+        "a wrapped model's δ",
+        "models/measuring.py",
+        "else self.confidence,",
+        "else 2 * self.confidence - 1,",
+        WRAPPED + "a_perfect_model_spends_delta_once",
+    ),
+    (
+        "the shares of classes that a reserve lacks",
+        "models/measuring.py",
+        "self.confidence) * held",
+        "self.confidence)",
+        WRAPPED + "a_class_that_the_reserve_lacks_counts_as_zero",
     ),
     ("the margin's KL", "models/gaussian_margin.py", "loss, n, kl,", "loss, n, kl / 2,", MARGIN),
     ("the margin's 2", "models/gaussian_margin.py", "min(2 * stochastic", "min(stochastic", MARGIN),

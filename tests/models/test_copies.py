@@ -4,12 +4,20 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from msgspec.structs import replace
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 
 import bayesbounds as bb
-from bayesbounds.models import CertifiedForest, MarginClassifier, certify_forest, certify_linear
+from bayesbounds.models import (
+    Certified,
+    CertifiedForest,
+    MarginClassifier,
+    certify_forest,
+    certify_linear,
+)
 from bayesbounds.models.rows import row_hashes
 
 
@@ -25,7 +33,13 @@ def afterwards(model, certify):
     return lambda X, y, **options: (model.fit(X, y), certify(model, X, y, **options))
 
 
+def wrapped(X, y, **options):
+    model = Certified(DecisionTreeClassifier(random_state=0), random_state=0, **options).fit(X, y)
+    return model, replace(model.certificate_, bound=1 - model.certificate_.bound)
+
+
 FITS = {
+    "wrapped": wrapped,
     "forest": own(lambda **options: CertifiedForest(8, **options)),
     "out of bag": afterwards(RandomForestClassifier(8, random_state=0), certify_forest),
     "margin": own(MarginClassifier),
@@ -43,7 +57,7 @@ def test_oversampled_coin_flips_are_not_certified(name, rng):
     assert FITS[name](X[again], y[again], copies="independent")[1].bound < 0.4
 
 
-@pytest.mark.parametrize("name", ["forest", "out of bag"])
+@pytest.mark.parametrize("name", ["forest", "out of bag", "wrapped"])
 def test_an_oversampled_class_does_not_drop_out_of_the_bound(name, rng):
     """The rare class lies in islands of one row each, so a model misses all its fresh rows."""
     X, y = rng.normal(size=(2000, 2)), rng.random(2000) < 0.2

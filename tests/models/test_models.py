@@ -3,12 +3,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from scipy import sparse
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bayesbounds as bb
@@ -38,7 +40,12 @@ def own(estimator):
     return estimator.set_params(copies="independent"), lambda model, X, y: model.certificate_
 
 
+def as_error(model, X, y):
+    return replace(model.certificate_, bound=1 - model.certificate_.bound)
+
+
 CERTIFIERS = {
+    "Certified": (models.Certified(DecisionTreeClassifier(), copies="independent"), as_error),
     "CertifiedForest": own(CertifiedForest(5)),
     "CertifiedForest, out of bag": own(CertifiedForest(5, reserve=0)),
     "MarginClassifier": own(MarginClassifier()),
@@ -200,6 +207,9 @@ def test_labels_in_another_order_than_their_rows_are_refused(rng):
     X, y = pd.DataFrame(X), pd.Series(y)
     with pytest.raises(bb.InputError, match=r"y\.loc\[X\.index\]"):
         models.score_table([LogisticRegression().fit(X, y)], X, y.sort_values())
+    for model in (CertifiedForest(), MarginClassifier(), models.Certified(SVC())):
+        with pytest.raises(bb.InputError, match="different orders"):
+            model.fit(X, y.sort_values())
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from bayesbounds.core.checks import failure_probability, number
 from bayesbounds.models.holdout import Reserve
 from bayesbounds.models.out_of_bag import certify_forest
 from bayesbounds.models.rows import summed
+from bayesbounds.models.tables import check_same_order
 
 _ROWS = {"accept_sparse": "csr", "dtype": np.float32, "ensure_all_finite": "allow-nan"}
 _OWN_SETTINGS = ("reserve", "confidence", "copies")
@@ -68,6 +69,7 @@ class CertifiedForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the forest, and set `certificate_`."""
         failure_probability(self.confidence)
+        check_same_order(X, y=y)
         rows, labels = validate_data(self, X, y, **_ROWS)
         check_classification_targets(labels)
         self.classes_, classes = np.unique(labels, return_inverse=True)

@@ -66,6 +66,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Fit the weights, and set `certificate_`."""
         usual = _RESERVES[one_of("method", self.method, _RESERVES)]
         reserve = number("reserve", usual if self.reserve is None else self.reserve, 0, 1, "(]")
+        check_same_order(X, y=y)
         rows, labels = validate_data(self, X, y, **_ROWS)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)

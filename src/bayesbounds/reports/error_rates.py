@@ -5,11 +5,12 @@ from functools import singledispatch
 from bayesbounds.batch.sampled import SampledCertificate
 from bayesbounds.batch.votes import VoteCertificate
 from bayesbounds.certificate import Certificate, ModelCertificate
+from bayesbounds.claims.measures import measure_named
 from bayesbounds.reports.frames import FrameColumns
 from bayesbounds.reports.layout import Report
 from bayesbounds.reports.numbers import Style, confidence_words
-from bayesbounds.reports.selection import METHOD_NAMES
-from bayesbounds.wording import counted
+from bayesbounds.reports.selection import METHOD_NAMES, Wording
+from bayesbounds.wording import counted, quoted
 
 _FIELDS = ("method", "n", "estimate", "bound", "confidence")
 _METHOD_NAMES = METHOD_NAMES | {
@@ -37,6 +38,8 @@ def _vote(result: VoteCertificate) -> Report:
 
 @describe.register
 def _model(result: ModelCertificate) -> Report:
+    if result.measure != "error":
+        return _measured(result)
     style = _style(result)
     details = [
         f"It erred on {style.nearest(result.estimate)} of the {counted(result.n, 'row')} used for "
@@ -48,6 +51,18 @@ def _model(result: ModelCertificate) -> Report:
             f"{style.up(result.stochastic_bound)}."
         )
     return _report(result, "The true error rate of predict", *details)
+
+
+def _measured(result: ModelCertificate) -> Report:
+    measure = measure_named(result.measure)
+    subject = f"The model's true {measure.noun}"
+    if result.positive is not None:
+        subject += f" for the label {quoted(result.positive)}"
+    observed = (
+        f"It was {_style(result).nearest(result.estimate)} on "
+        f"{counted(result.n, 'reserved observation')}."
+    )
+    return _report(result, subject, observed, is_upper=bool(measure.lower_is_better))
 
 
 @describe.register
@@ -64,9 +79,10 @@ def _style(result: Certificate) -> Style:
     return Style.resolving(result.bound, percent=True)
 
 
-def _report(result: Certificate, subject: str, *details: str) -> Report:
-    bound, name = _style(result).up(result.bound), _METHOD_NAMES.get(result.method, result.method)
-    answer = f"{subject} is at most {bound} ({confidence_words(result.confidence)})."
+def _report(result: Certificate, subject: str, *details: str, is_upper: bool = True) -> Report:
+    words, name = Wording(_style(result)), _METHOD_NAMES.get(result.method, result.method)
+    bound = words.ends(None, result.bound) if is_upper else words.ends(result.bound, None)
+    answer = f"{subject} is {bound} ({confidence_words(result.confidence)})."
     method = f"Method: {name}, with n = {result.n:,} and KL = {round(result.kl, 6):.4g}."
     opening = [answer, "This bound says nothing."] if result.vacuous else [answer]
     return [[*opening, *details], result.notes, [*result.assumptions, method]]
