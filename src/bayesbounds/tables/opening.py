@@ -28,20 +28,24 @@ def open_tables(
     options: ReadOptions | None = None,
     live: bool = False,
     progress: Callable[[float], None] | None = None,
+    every_attempt: bool = False,
 ) -> list[Table]:
     """Tables for a path, a folder, a list of those, a frame or an array called `name`.
 
     Evaluation logs become one long table. With `live`, a pipe is read as its rows arrive.
     Logs are parsed here and not later, so `progress` gets each one's share of all the files.
+    With `every_attempt`, a log gives each attempt's pass or fail, whatever its tool made of them.
     """
     options = options or ReadOptions()
     if isinstance(source, Table):
         return [source]
+    if isinstance(source, list) and source and all(isinstance(each, Table) for each in source):
+        return source
     paths = [source] if is_path(source) else source
     if isinstance(paths, list | tuple) and paths and all(map(is_path, paths)):
         from bayesbounds.tables.formats.files import open_files
 
-        return open_files([os.fspath(path) for path in paths], options, live, progress)
+        return open_files([*map(os.fspath, paths)], options, live, progress, every_attempt)
     options.check_one_metric(name)
     if is_dask_frame(source):
         from bayesbounds.tables.formats.dask_frames import DaskTable

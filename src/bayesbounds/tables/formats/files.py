@@ -30,6 +30,7 @@ def open_files(
     options: ReadOptions,
     live: bool,
     progress: Callable[[float], None] | None,
+    every_attempt: bool,
 ) -> list[Table]:
     """Open files and folders. A file that was found in a folder may turn out to hold no table."""
     files = find_files(paths)
@@ -60,7 +61,7 @@ def open_files(
     if runs:
         from bayesbounds.tables.formats.logs.table import runs_table
 
-        tables.append(runs_table(runs, options))
+        tables.append(runs_table(runs, options, every_attempt))
     if not tables:
         raise InputError(
             f"No table or log is among: {listed(file.path for file in files)}. Run "

@@ -25,7 +25,7 @@ def candidate_names(runs: Sequence[Run], by_log: bool) -> list[str]:
             more = _rerun_labels([same_name[place] for place in inner])
             for place, label in zip(inner, more, strict=True):
                 details[place] = _joined(settings, label)
-        tags = [run.tag for run in same_name]
+        tags = [*map(_full_tag, same_name)]
         pairs = set(zip(tags, details, strict=True))
         if by_log and 1 < len(set(details)) == len(set(tags)) == len(pairs):
             details = tags
@@ -68,6 +68,10 @@ def _places(labels: Sequence[str]) -> dict[str, list[int]]:
 
 def _joined(*parts: str) -> str:
     return ", ".join(filter(None, parts))
+
+
+def _full_tag(run: Run) -> str:
+    return _joined(run.tag, run.part)
 
 
 def _settings_labels(runs: Sequence[Run]) -> list[str]:
@@ -115,10 +119,11 @@ def _ways_to_split(runs: Sequence[Run]) -> Iterator[list[str]]:
     methods = _method_labels(runs)
     origins = [
         [run.tag for run in runs],
+        [*map(_full_tag, runs)],
         [run.given for run in runs],
         [str(Path(run.source).parent) for run in runs],
         [run.source for run in runs],
-        [_joined(run.source, run.tag) for run in runs],
+        [_joined(run.source, run.part) for run in runs],
     ]
     yield methods
     yield from origins

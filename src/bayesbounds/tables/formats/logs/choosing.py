@@ -1,6 +1,7 @@
 """Which metric each run is read by."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables.formats.logs.runs import Metric, Run
@@ -10,8 +11,12 @@ from bayesbounds.wording import listed, quoted
 _MOST_READINGS = 8
 
 
-def choose_metrics(name: str, runs: Sequence[Run], options: ReadOptions) -> list[Metric]:
+def choose_metrics(
+    name: str, runs: Sequence[Run], options: ReadOptions, every_attempt: bool
+) -> list[Metric]:
     """A metric for each run. All runs of one task get the same."""
+    if every_attempt:
+        runs = [*map(_by_attempt, runs)]
     scored = [run for run in runs if run.metrics]
     if not scored:
         raise InputError(f"{name} holds no scores.")
@@ -30,6 +35,11 @@ def choose_metrics(name: str, runs: Sequence[Run], options: ReadOptions) -> list
             )
     first = chosen[id(scored[0])]
     return [chosen.get(id(run)) or _unscored(run, first.name) for run in runs]
+
+
+def _by_attempt(run: Run) -> Run:
+    metrics = [metric for metric in run.metrics if not metric.is_reduced]
+    return replace(run, metrics=metrics, default_metric=run.pass_metric or run.default_metric)
 
 
 def _unscored(run: Run, name: str) -> Metric:

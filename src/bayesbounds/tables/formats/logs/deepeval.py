@@ -21,6 +21,8 @@ class _Measured(Struct, gc=False):
     score: float | None = None
     success: bool | None = None
     threshold: float | None = None
+    error: str | None = None
+    flaky: bool = False
 
 
 class _Turn(Struct, gc=False):
@@ -75,8 +77,8 @@ def read(name: str, text: str, fields: Fields) -> Run:
     success = Metric(
         "success",
         attempts,
-        [case.success for case in cases],
-        Figure(passed / judged, rows=judged) if judged else None,
+        [*map(_passed, cases)],
+        Figure(passed / judged, [case.success for case in cases], judged) if judged else None,
         higher_is_better=True,
     )
     return Run(
@@ -92,6 +94,12 @@ def read(name: str, text: str, fields: Fields) -> Run:
             "input or expected output": dict(zip(attempts.examples, questions, strict=True))
         },
     )
+
+
+def _passed(case: _Case) -> bool | None:
+    """DeepEval fails a case if its judge broke down. Here that alone leaves it without a score."""
+    failed = [each for each in case.metrics_data or () if each.success is False and not each.flaky]
+    return None if failed and all(each.error for each in failed) else case.success
 
 
 def _question(case: _Case) -> str:

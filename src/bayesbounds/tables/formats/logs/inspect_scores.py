@@ -67,7 +67,15 @@ def metrics_of(log: Log, attempts: Attempts, samples: Sequence[Sample | None]) -
                 ]
             figure, asides = _figure(log, key, reducer, counted)
             metrics.append(
-                Metric(name, rows, ours, figure, None, f"{name}/{reducer}", notes=(*more, *asides))
+                Metric(
+                    name,
+                    rows,
+                    ours,
+                    figure,
+                    full_name=f"{name}/{reducer}",
+                    notes=(*more, *asides),
+                    is_reduced=reducer != "mean",
+                )
             )
     return metrics
 

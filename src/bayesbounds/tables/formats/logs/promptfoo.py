@@ -122,10 +122,12 @@ def _runs(name: str, results: list[_Result], totals: list[_Column], ran_once: bo
                 tool="promptfoo",
                 source=name,
                 model=provider if len(prompts) == 1 else f"{provider} | {short(label)}",
-                tag=f"{Path(name).stem}, column {'' if index is None else index}",
+                tag=Path(name).stem,
+                part=f"column {'' if index is None else index}",
                 attempts=attempts,
                 metrics=_metrics(rows, attempts, stated),
                 default_metric="score",
+                pass_metric="success",
                 questions=questions,
                 notes=(note,) if tests.numbered else (),
             )

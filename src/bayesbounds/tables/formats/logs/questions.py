@@ -13,10 +13,10 @@ type Example = tuple[str, str]  # A task, and an id within it.
 
 @dataclass(frozen=True)
 class Groups:
-    """Each example's group, named after one of its members, and what makes the groups."""
+    """Each example's group, named after a cluster or one of its members, and what makes the groups."""
 
     column: str
-    of: dict[Example, Example]
+    of: dict[Example, str]
     notes: list[str]
 
 
@@ -78,11 +78,14 @@ def find_groups(runs: Sequence[Run], families: Sequence[str]) -> Groups | None:
     kinds = list(dict.fromkeys(kind for run in runs for kind in run.clusters))
     if not shared and not kinds:
         return None
-    for members in [*shared, *_clusters(runs, families)]:
+    clusters = _clusters(runs, families)
+    for members in [*shared, *clusters.values()]:
         first, *others = sorted({root(member) for member in members})
         parents.update(dict.fromkeys(others, first))
     examples = {(run.task, example) for run in runs for example in run.attempts.examples}
-    of = {example: root(example) for example in examples}
+    names = {root(example): "/".join(root(example)) for example in examples}
+    names |= {root(min(clusters[name])): name for name in sorted(clusters, reverse=True)}
+    of = {example: names[root(example)] for example in examples}
     notes = []
     if kinds:
         notes.append(f"The log puts examples in clusters by {listed(map(quoted, kinds))}.")
@@ -144,12 +147,12 @@ def _shared_questions(runs: Sequence[Run]) -> Iterator[list[Example]]:
     yield from (members for members in places.values() if len(set(members)) > 1)
 
 
-def _clusters(runs: Sequence[Run], families: Sequence[str]) -> list[set[Example]]:
-    members: dict[tuple[str, str, str], set[Example]] = defaultdict(set)
+def _clusters(runs: Sequence[Run], families: Sequence[str]) -> dict[str, set[Example]]:
+    members: dict[str, set[Example]] = defaultdict(set)
     for run, family in zip(runs, families, strict=True):
         for kind, names in run.clusters.items():
             for example, name in names.items():
-                members[family, kind, name].add((run.task, example))
+                members[f"{family}/{kind}={name}"].add((run.task, example))
     placed = set().union(*members.values())
     declared = {run.task: kind for run in runs for kind in run.clusters}
     for run in runs:
@@ -160,4 +163,4 @@ def _clusters(runs: Sequence[Run], families: Sequence[str]) -> list[set[Example]
                     f"but no log gives that of example {quoted(example)} in {run.source}. Finish "
                     "the run, with that metadata on every sample."
                 )
-    return list(members.values())
+    return members

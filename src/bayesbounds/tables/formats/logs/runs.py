@@ -56,6 +56,7 @@ class Metric:
         name: What --metric calls it.
         full_name: The name with its filter or reducer, which --metric takes too.
         notes: What a reader of the report should know, if this metric is the one used.
+        is_reduced: Whether each example's attempts were made into one score.
     """
 
     name: str
@@ -66,6 +67,7 @@ class Metric:
     full_name: str | None = None
     filter: str | None = None
     notes: tuple[str, ...] = ()
+    is_reduced: bool = False
 
     @property
     def label(self) -> str:
@@ -81,12 +83,14 @@ class Run:
         given: The path under which the user named it.
         model: The model's name, or "" if the log has none.
         tag: Tells apart runs that nothing else does: a date, or the file's name.
+        part: Tells apart the runs of one file.
         settings: What makes another model under the same name. None is unknown.
         method: How the task was run, as "key=value". This differs from task to task, so it only
             tells apart runs of the same task.
         arguments: The task's arguments, which may change its questions or only its method.
         metrics: Where several share a name and have no filter, the first is the tool's headline.
         default_metric: The metric to use when the user names none.
+        pass_metric: The metric that is a pass or a fail, if the default is not.
         questions: For each part of a question, such as its target, a fingerprint by example.
             The first part is enough to know the same question under another task.
         pool: Questions under two tasks are the same only if they come from the same pool.
@@ -100,6 +104,7 @@ class Run:
     given: str = ""
     model: str
     tag: str
+    part: str = ""
     settings: dict[str, str | None] = field(default_factory=dict)
     method: tuple[str, ...] = ()
     task: str = "test"
@@ -107,6 +112,7 @@ class Run:
     attempts: Attempts
     metrics: list[Metric]
     default_metric: str | None = None
+    pass_metric: str | None = None
     questions: dict[str, dict[str, Hashable]] = field(default_factory=dict)
     pool: str = ""
     clusters: dict[str, dict[str, str]] = field(default_factory=dict)

@@ -8,7 +8,8 @@ from typing import Any
 
 _LONGEST = 40
 _SECRET = re.compile(
-    r"key|secret|password|credential|authorization|header"
+    r"(api|access|private|subscription)[_-]?key|(^|[._-])key$|secret|password|credential"
+    r"|authorization|header"
     r"|(^|\.|(hf|api|auth|access|bearer|session)_)token$",
     re.IGNORECASE,
 )

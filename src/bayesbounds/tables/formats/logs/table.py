@@ -61,14 +61,14 @@ class LogTable(Table):
         return f"{self.sources[self.run_of_row[row]]}, example {place}"
 
 
-def runs_table(runs: Sequence[Run], options: ReadOptions) -> LogTable:
+def runs_table(runs: Sequence[Run], options: ReadOptions, every_attempt: bool) -> LogTable:
     """The runs as rows of example, model, task, epoch and score."""
     sources = list(dict.fromkeys(run.source for run in runs))
     name = sources[0] + (f" and {len(sources) - 1} more" if len(sources) > 1 else "")
     runs, notes = _without_retried(runs)
     families = [run.task for run in runs]
     runs = split_tasks(runs)
-    metrics = choose_metrics(name, runs, options)
+    metrics = choose_metrics(name, runs, options, every_attempt)
     scores = [scores_of(run, metric) for run, metric in zip(runs, metrics, strict=True)]
     check_same_questions(runs)
     candidates = candidate_names(runs, by_log=options.run_names == "logs")
@@ -89,7 +89,7 @@ def runs_table(runs: Sequence[Run], options: ReadOptions) -> LogTable:
     stated = {"id": ("example",), "model": ("model",)}
     if (groups := find_groups(runs, families)) is not None:
         group = _unused(groups.column, "cluster", columns)
-        columns[group] = layout.by_example(lambda example: "/".join(groups.of[example]))
+        columns[group] = layout.by_example(groups.of.__getitem__)
         stated["group"] = (group,)
         notes += groups.notes
     score = _unused(", ".join(dict.fromkeys(metric.name for metric in metrics)), "score", columns)
@@ -104,7 +104,6 @@ def runs_table(runs: Sequence[Run], options: ReadOptions) -> LogTable:
         Head({column: column for column in start}, start.__getitem__),
         notes=list(dict.fromkeys(notes)),
         lower_is_better=_lower_is_better(name, metrics),
-        score_column=score,
         stated=stated | {"metric": (score,)},
         metric_name=_metric_name(runs, metrics),
         candidates_by_path={path: tuple(names) for path, names in by_path.items()},
