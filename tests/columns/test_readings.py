@@ -58,6 +58,9 @@ AMBIGUOUS = {
     "target": pd.DataFrame({"target": hits(200, 0.3), "net": np.linspace(0.5, 1, 200)}),
     "y_test": rivals(y_test=hits(200, 0.3, 2)),
     "churned": pd.DataFrame({"churned": hits(200, 0.3), "net_proba": np.linspace(0.5, 1, 200)}),
+    "sick": pd.DataFrame(
+        {"sick": np.arange(200) >= 60, "net": np.linspace(-0.5, 1.5, 200).clip(0, 1)}
+    ),
     "index": twice("index", ("dense", "sparse")),
     "trial": twice("trial", ("gpt-4", "gpt-5")),
     "instruction": rivals(instruction=[f"Write a poem on theme {i // 2}." for i in range(200)]),

@@ -12,6 +12,7 @@ from bayesbounds.wording import listed, quoted
 _BINARY = {"0", "1"}
 _AS_DIGITS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _MOST_LOOKED_AT, _MOST_READINGS, _LONG_RUN = 200, 6, 100
+_FEWEST_IN_CLASS, _PREDICTIVE_GAP = 10, 0.5
 
 
 def check_no_truth(columns: Columns, scores: Sequence[str]) -> None:
@@ -19,16 +20,20 @@ def check_no_truth(columns: Columns, scores: Sequence[str]) -> None:
     table = columns.table
     for truth, others in _possible_truths(columns, scores):
         alike = [c for c in others[:_MOST_LOOKED_AT] if _could_predict(table, c, truth)]
-        if not alike or (columns.said.get("explicit") and truth in scores):
+        if alike and not (columns.said.get("explicit") and truth in scores):
+            raise _predictions_of(columns, truth, alike)
+
+
+def check_no_classes(columns: Columns, scores: Sequence[str]) -> None:
+    """Values near 1 for one class and near 0 for the other are probabilities of that class."""
+    table = columns.table
+    graded = [c for c in scores[:_MOST_READINGS] if _holds_fractions(table, c)]
+    others = [*columns.free, *scores][:_MOST_LOOKED_AT] if graded else []
+    for truth in others:
+        if len(_values(table, truth)) != 2 or hints.is_output(truth) or hints.is_category(truth):
             continue
-        readings = [columns.adding("they are scores already", "ignore", truth)]
-        if "truth" in columns.said:
-            readings.insert(0, Reading("they are predictions of it", {"truth": truth}))
-        raise AmbiguousError(
-            f"In {table.name}, {quoted(truth)} looks like the truth, and {listed(alike)} could be "
-            "predictions of it rather than scores.",
-            *readings,
-        )
+        if alike := [c for c in graded if _gap(table, c, truth) > _PREDICTIVE_GAP]:
+            raise _predictions_of(columns, truth, alike)
 
 
 def check_no_measures(columns: Columns, candidates: Sequence[str]) -> None:
@@ -48,6 +53,17 @@ def check_no_measures(columns: Columns, candidates: Sequence[str]) -> None:
         *(Reading(f"{quoted(c)} is the score", {"metric": c}) for c in shown[:_MOST_READINGS]),
         *_without(columns, [column for column in measured if len(measured) < len(parts) - 1]),
         Reading("they are all candidates", {"column": list(candidates)}),
+    )
+
+
+def _predictions_of(columns: Columns, truth: str, alike: Sequence[str]) -> AmbiguousError:
+    readings = [columns.adding("they are scores already", "ignore", truth)]
+    if "truth" in columns.said:
+        readings.insert(0, Reading("they are predictions of it", {"truth": truth}))
+    return AmbiguousError(
+        f"In {columns.table.name}, {quoted(truth)} looks like the truth, and {listed(alike)} could "
+        "be predictions of it rather than scores.",
+        *readings,
     )
 
 
@@ -82,6 +98,20 @@ def _could_predict(table: Table, column: str, truth: str) -> bool:
     if len(classes) == 2 and hints.holds_unit_scores(table, column) and not own <= _BINARY:
         return bool(words & names.PROBABILITY_WORDS)
     return not own <= _BINARY and 2 * len(own & classes) > len(own)
+
+
+def _holds_fractions(table: Table, column: str) -> bool:
+    return hints.holds_unit_scores(table, column) and len(_values(table, column)) > _FEWEST_IN_CLASS
+
+
+def _gap(table: Table, column: str, classes: str) -> float:
+    """How far apart a column's means are in the two classes, if each has enough rows."""
+    by_class: dict[str, list[float]] = {}
+    for label, cell in zip(table.head[classes], table.head[column], strict=True):
+        if label and cell[:1].isdecimal():
+            by_class.setdefault(label, []).append(float(cell.replace(",", ".")))
+    means = [sum(own) / len(own) for own in by_class.values() if len(own) >= _FEWEST_IN_CLASS]
+    return max(means) - min(means) if means else 0.0
 
 
 def _has_predictions(table: Table) -> bool:

@@ -10,7 +10,7 @@ from bayesbounds.tables.columns import hints
 from bayesbounds.tables.columns.ids import ATTEMPT, ID
 from bayesbounds.tables.columns.predictions import prediction_columns, predicts
 from bayesbounds.tables.columns.resolver import Columns, Role, Said, resolve
-from bayesbounds.tables.columns.rivals import check_no_measures, check_no_truth
+from bayesbounds.tables.columns.rivals import check_no_classes, check_no_measures, check_no_truth
 from bayesbounds.tables.table import Table
 from bayesbounds.wording import listed, quoted
 
@@ -87,6 +87,7 @@ def _check_candidates(columns: Columns) -> None:
         check_no_truth(columns, scores_of(columns))
         if not columns.said.get("explicit"):
             check_no_measures(columns, columns[CANDIDATES])
+            check_no_classes(columns, columns[CANDIDATES])
 
 
 MODEL = Role("model", "model", _find_model, _check_model, is_exclusive=True)
