@@ -225,3 +225,7 @@ def test_percentages_keep_their_size(log, cli, save):
     result = cli("policy", save(table), "--score-range", 0, 100, "--json").json
     assert result["logged_value"] == pytest.approx(10 + 80 * log.reward.mean())
     assert result["mean_weight"]["p"] == pytest.approx(1, abs=0.1)
+
+
+def test_a_stored_certificate_of_version_2_verifies(samples):
+    assert bb.verify(samples / "policies.v2.json", samples / "policies.csv").differences == ()

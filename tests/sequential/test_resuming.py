@@ -189,3 +189,11 @@ def test_a_bad_row_is_named_and_leaves_the_state_alone(feed, state):
     feed(ROWS[:9])
     saved, ran = state.read_bytes(), feed(ROWS.assign(score=ROWS.score.where(ROWS.id != 20)))
     assert (ran.status, "rows.csv, row 22" in ran.err, state.read_bytes()) == (2, True, saved)
+
+
+def test_a_stored_state_of_version_2_knows_its_ids_in_any_order(feed, samples, state):
+    rows = pd.read_csv(samples / "monitor.csv")
+    state.write_bytes((samples / "monitor.v2.json").read_bytes())
+    resumed = feed(rows[::-1]).json
+    assert (resumed["skipped"], resumed["n"]) == (40, len(rows))
+    assert resumed["lower"] == pytest.approx(bb.monitor(rows).final.lower)

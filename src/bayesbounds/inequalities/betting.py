@@ -3,6 +3,7 @@
 For x ≥ 0 and a grid of rates λ_g, the whole state is n and A[h, g] = Σ ln(1 + λ_g x). With
 F(m) = Σ_h Σ_g π_h w_g exp(A[h, g] − n ln(1 + λ_g m_h)), Ville's inequality gives
 F(true means) < 1/δ. ln F is convex and falls in m, so every Newton step lands on the safe side.
+This is equation (1) of docs/theory/betting.md. π and w must not depend on the values.
 """
 
 import math
@@ -55,7 +56,7 @@ def log_wealth(values: Floats) -> Floats:
 
 
 def candidate_bounds(wealth: Floats, n: int, stake: Floats) -> Floats:
-    """A lower bound on each candidate's mean."""
+    """A lower bound on each candidate's mean: the m at which its own terms of F add up to 1/δ."""
     bounds = np.empty(len(wealth))
     _each_root(wealth, n, stake, bounds, np.empty((5, GRID)))
     return bounds

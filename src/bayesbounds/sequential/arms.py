@@ -1,4 +1,4 @@
-"""What a monitor bets on in a randomised test. docs/theory/betting.md derives it."""
+"""What a monitor bets on in a randomised test: equation (2) of docs/theory/betting.md."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -41,7 +41,8 @@ def log_odds(counts: Floats, p: Floats) -> float:
     """ln of B(100 p + counts) / (B(100 p) Π p^counts), with B the multivariate beta function.
 
     If arms are drawn with the probabilities p, the ratio is a martingale of mean 1. By Ville's
-    inequality it ever reaches `ODDS` in at most one test in `ODDS`. See docs/theory/betting.md.
+    inequality it ever reaches `ODDS` in at most one test in `ODDS`.
+    This is equation (3) of docs/theory/betting.md.
     """
     return (
         _log_beta(PRIOR_ROWS * p + counts) - _log_beta(PRIOR_ROWS * p) - float(counts @ np.log(p))
