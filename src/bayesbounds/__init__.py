@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bayesbounds.online.regression import BayesianLinearRegression
     from bayesbounds.racing.race import Race
     from bayesbounds.racing.running import race
+    from bayesbounds.racing.workers import CellError
     from bayesbounds.sequential.monitoring import Monitor, monitor
     from bayesbounds.sequential.policies import certify_policies
     from bayesbounds.verification import load_certificate, verify
@@ -28,6 +29,7 @@ _HOMES = {
     "AmbiguousError": "errors",
     "Aggregator": "online.aggregator",
     "BayesianLinearRegression": "online.regression",
+    "CellError": "racing.workers",
     "Gaussian": "core.gaussian",
     "InputError": "errors",
     "Monitor": "sequential.monitoring",
@@ -54,6 +56,7 @@ __all__ = [
     "Aggregator",
     "AmbiguousError",
     "BayesianLinearRegression",
+    "CellError",
     "Gaussian",
     "InputError",
     "Monitor",

@@ -22,6 +22,7 @@ from bayesbounds.errors import AmbiguousError, InputError
 from bayesbounds.racing.checking import recompute
 from bayesbounds.racing.result import RaceCertificate
 from bayesbounds.sequential.policies import PolicyCertificate, certify_log
+from bayesbounds.tables.version_1 import as_version_1_read
 
 TOLERANCE = 1e-8
 _NO_RANGE = 1e100
@@ -78,6 +79,8 @@ def verify(certificate: Certificate | storage.PathLike, data: Any) -> Verdict:
 
 
 def _scores_again(stated: ScoreCertificate, data: Any) -> Certificate:
+    if stated.read is None:
+        data = as_version_1_read(data, stated.settings.reading)
     return _gated_as(stated, certify_with(Settled(data, _named_in(stated)), stated.settings))
 
 

@@ -156,6 +156,13 @@ def test_a_constant_wins_in_the_direction_asked_for():
         bb.certify(rivals(never=0), lower_is_better=True)
 
 
+def test_a_count_of_rows_is_no_candidate_under_any_name():
+    table = pd.DataFrame({"No.": range(1, 101), "a": hits(100, 0.3)})
+    assert bb.certify(table).best == "a"
+    with pytest.raises(AmbiguousError, match="goes up by one"):
+        bb.certify(table, score_range=(0, 100))
+
+
 def test_the_users_word_settles_a_role():
     table = rivals(label=1, t=hits(200, 0.7, 5))
     assert bb.certify(table, column=["label", "t"]).best == "label"

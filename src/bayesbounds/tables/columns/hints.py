@@ -58,6 +58,14 @@ def describes_rows(table: Table, column: str) -> bool:
     return not (plain_name(column).endswith("_index") and holds_unit_scores(table, column))
 
 
+def counts_rows(table: Table, column: str) -> bool:
+    """Whether the first cells are 1, 2, 3 and so on, from any start."""
+    cells = table.head[column]
+    if len(cells) < _FEWEST_TO_JUDGE or not cells[0].isdecimal():
+        return False
+    return cells == [str(int(cells[0]) + step) for step in range(len(cells))]
+
+
 def counts_attempts(table: Table, column: str) -> bool:
     """Whether it numbers an example's repeats. A `run` of "old" and "new" does not."""
     name = plain_name(column)

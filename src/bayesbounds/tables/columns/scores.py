@@ -61,7 +61,25 @@ def _find_metric(columns: Columns) -> list[str]:
 
 def _could_be_scores(columns: Columns) -> list[str]:
     truth = columns.one(TRUTH)
-    return number_columns(columns) if truth is None else prediction_columns(columns, truth)
+    if truth is not None:
+        return prediction_columns(columns, truth)
+    return _without_row_count(columns, number_columns(columns))
+
+
+def _without_row_count(columns: Columns, found: list[str]) -> list[str]:
+    """A first column of 1, 2, 3 and so on counts the rows, unless scores could go that high."""
+    first, *others = found
+    table, said = columns.table, columns.said
+    may_count = others and first == table.columns[0] and not said.get("explicit")
+    if not (may_count and is_guessed(columns) and hints.counts_rows(table, first)):
+        return found
+    if said.get("score_range") == (0, 1) and not said.get("measure"):
+        return others
+    raise AmbiguousError(
+        f"In {table.name}, {quoted(first)} goes up by one in each row.",
+        columns.adding("it counts the rows", "ignore", first),
+        Reading("it is a candidate", {"column": found}),
+    )
 
 
 def _check_model(columns: Columns) -> None:
