@@ -197,10 +197,11 @@ def _rows_with_truth(
 
 def _groups(parts: Sequence[_Part], kept: Flags | slice) -> Ints | None:
     """The groups, or else the ids, if any has several rows."""
-    ids, groups = (
-        None if keys[0] is None else np.concatenate(keys)[kept]  # type: ignore[arg-type]
-        for keys in ([part.ids for part in parts], [part.groups for part in parts])
-    )
+
+    def joined(keys: list[Any]) -> Hashes | None:
+        return None if keys[0] is None else np.concatenate(keys)[kept]
+
+    ids, groups = joined([part.ids for part in parts]), joined([part.groups for part in parts])
     if ids is not None and groups is not None and _count(ids + mix(groups)) > _count(ids):
         raise AmbiguousError(
             "One id appears in two groups, so those groups may not be independent.",

@@ -59,7 +59,7 @@ class ThresholdSettings(Settings, frozen=True, kw_only=True):
         )
 
 
-def as_table(scores: Any, column: str | None, **beside: Any) -> tuple[Any, dict[str, Any]]:
+def as_table(scores: Any, column: Any, **beside: Any) -> tuple[Any, dict[str, Any]]:
     """One table, and its columns by option. What is `beside` the scores is names or values.
 
     Plain scores become the column "score", and other values a column named for their option.

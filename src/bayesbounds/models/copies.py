@@ -62,7 +62,7 @@ class Copies:
         wanted, offered = self.labels[originals], self.labels[clean]
         is_served = _is_within(wanted, np.bincount(offered, minlength=classes))
         served = wanted[np.logical_and.accumulate(is_served)]
-        return clean[_is_within(offered, np.bincount(served, minlength=classes))]
+        return np.asarray(clean[_is_within(offered, np.bincount(served, minlength=classes))])
 
     def worse[Stated: Certificate](
         self, as_given: Stated, distinct: Stated, badness: Callable[[Stated], float]

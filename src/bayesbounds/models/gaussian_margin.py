@@ -140,7 +140,7 @@ class MarginBound:
 
         def terms(weights: Floats) -> tuple[Floats, float, float]:
             margins, shift = (rows @ weights[:-1] + weights[-1]) * scales, weights - centre
-            return margins, ndtr(-margins).sum() + lost, shift @ shift / 2 + self._fixed
+            return margins, ndtr(-margins).sum() + lost, float(shift @ shift) / 2 + self._fixed
 
         def objective(weights: Floats) -> tuple[float, Floats]:
             margins, loss, complexity = terms(weights)

@@ -98,7 +98,7 @@ class Measuring:
     def _positive_scores(self, model: Any, rows: Any) -> Floats:
         is_own = np.asarray(model.classes_ == self.positive)
         if hasattr(model, "predict_proba"):
-            return np.clip(np.asarray(model.predict_proba(rows), float) @ is_own, 0, 1)
+            return np.asarray(np.clip(np.asarray(model.predict_proba(rows), float) @ is_own, 0, 1))
         if self.measure.reads != "rankings" or not hasattr(model, "decision_function"):
             raise InputError(f"For {self.measure.noun}, the estimator needs predict_proba.")
         if len(is_own) > 2 and "ovo" in map(str, model.estimator_.get_params().values()):

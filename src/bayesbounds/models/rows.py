@@ -15,7 +15,7 @@ _CELLS = 2**15
 
 def summed(rows: Any) -> Any:
     """The rows, with a sparse matrix's repeated indices added up, as its products add them."""
-    if not issparse(rows) or rows.has_canonical_format:
+    if getattr(rows, "has_canonical_format", True):
         return rows
     canonical = rows.copy()
     canonical.sum_duplicates()
@@ -60,7 +60,7 @@ def _sparse_hashes(rows: Any) -> Hashes:
     words = (rows.data.astype(float) + 0.0).view(np.uint64)  # A stored zero adds nothing.
     running = np.zeros(len(words) + 1, np.uint64)
     np.cumsum(mix(words) * _keys(rows.shape[1])[rows.indices], out=running[1:])
-    return np.diff(running[rows.indptr])
+    return np.asarray(np.diff(running[rows.indptr]))
 
 
 def _object_hashes(cells: Iterable[Any]) -> Hashes:

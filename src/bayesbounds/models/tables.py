@@ -74,9 +74,9 @@ def _is_missing(label: object) -> bool:
 
 def check_same_order(X: Any, **others: Any) -> None:
     """Scikit-learn pairs rows by position, so refuse an index that pairs them differently."""
-    rows = getattr(X, "index", None)
+    rows: Any = getattr(X, "index", None)
     for name, values in others.items():
-        index = getattr(values, "index", None)
+        index: Any = getattr(values, "index", None)
         if not (hasattr(rows, "equals") and hasattr(index, "equals")) or rows.equals(index):
             continue
         if len(rows) == len(index) and index.isin(rows).all() and rows.isin(index).all():
