@@ -11,7 +11,7 @@ from cyclopts import Group, Parameter
 from bayesbounds.cli import options as o
 from bayesbounds.cli.outputs import Output, certificate_at, check_outputs, plot_at, state_at
 from bayesbounds.cli.running import deliver
-from bayesbounds.errors import InputError
+from bayesbounds.errors import InputError, flag_of
 from bayesbounds.reports.layout import printable
 
 _RACE = Group("The race", sort_key=0)
@@ -135,5 +135,6 @@ def _check_live(
         )
     if len(candidates or ()) < 2:
         raise InputError("A race needs two candidates or more: give --candidate NAME for each.")
-    for name in (name for name, value in of_scores.items() if value):
-        raise InputError(f"--{name.replace('_', '-')} describes a table of scores: add --replay.")
+    for name, value in of_scores.items():
+        if value:
+            raise InputError(f"{flag_of(name)} describes a table of scores: add --replay.")
