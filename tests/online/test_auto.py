@@ -114,6 +114,15 @@ def test_a_realised_part_is_not_called_proven(rng, options, has_gaps, is_realise
     assert "interval" not in result.formula
 
 
+@pytest.mark.parametrize(
+    ("options", "lines"),
+    [({}, ["proven bound"]), ({"rule": "boa", "delay": 2}, ["bound", "its proven part"])],
+)
+def test_a_plot_tells_a_proven_bound_from_a_realised_one(rng, options, lines):
+    figure = bb.aggregate(*experts(rng, rounds=20), **options).plot()
+    assert [text.get_text() for text in figure.axes[1].get_legend().texts] == [*lines, "regret"]
+
+
 def test_an_aggregator_has_a_report_and_a_frame():
     live = bb.Aggregator(["a", "b"])
     live.update([1, 4], 2)

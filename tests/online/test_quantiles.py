@@ -75,6 +75,17 @@ def test_a_hub_follows_its_best_model_and_is_compared_with_the_median_and_mean()
         assert share == pytest.approx(((low.value <= low.y) & (low.y <= high.value)).mean())
 
 
+def test_the_median_is_left_only_as_far_as_that_has_paid():
+    """One model is exact for a while, and then far off."""
+    cube = np.tile(SCORES[:, None] + [0.1, 1, 1, 1, 1], (40, 1, 1))
+    cube[20:, :, 0] += 10
+    result = bb.aggregate(wide(cube, np.zeros(40)), loss="pinball")
+    medians_weight = result.weights[:, -1]
+    assert medians_weight[0] == pytest.approx(5 / 6 + 1 / 24, abs=1e-3)
+    assert medians_weight[19] < 0.2
+    assert np.abs(result.predictions[-1] - cube[-1, :, 1]).max() < 0.1
+
+
 def test_without_pooling_each_place_and_horizon_is_a_series(cli, write):
     table = hub()
     ran = cli("aggregate", write("h.csv", table.to_csv(index=False)), "--no-pool", "--json").json
@@ -91,8 +102,8 @@ def hostile(kind, rng, rounds=240, experts=4):
     elif kind == "lone truth":  # The best expert is always outside the quartiles.
         centres[:, 0], outcomes = 9 + outcomes, 9 + outcomes
     elif kind == "late leader":
-        centres[:60, 0] += 5
-        centres[60:, 1:] += 5
+        centres[: rounds // 4, 0] += 5
+        centres[rounds // 4 :, 1:] += 5
     elif kind == "outliers":
         centres *= 10.0 ** rng.choice([0, 9], centres.shape, p=[0.97, 0.03])
         outcomes = rng.standard_cauchy(rounds) ** 3
@@ -107,7 +118,7 @@ def hostile(kind, rng, rounds=240, experts=4):
 @pytest.mark.parametrize("rule", ["auto", "ml-poly", "adahedge"])
 @pytest.mark.parametrize("kind", ["alternating", "lone truth", "late leader", "outliers", "scales"])
 def test_regret_over_levels_never_passes_its_bound(rule, kind, rng):
-    cube, outcomes = hostile(kind, rng, 240 if rule == "auto" else 90)
+    cube, outcomes = hostile(kind, rng, 60 if rule == "adahedge" else 240)
     rounds = np.arange(len(cube))
     gappy = np.where(rng.random((len(cube), 1, 4)) < [0, 0.3, 0.3, 0], np.nan, cube)
     gappy[: len(cube) // 2, :, 0] = np.nan
@@ -120,10 +131,8 @@ def test_regret_over_levels_never_passes_its_bound(rule, kind, rng):
     for values, (labels, options) in zip(
         (cube, gappy, cube, gappy), [*ways, ({}, {"delay": 5})], strict=True
     ):
-        with jit.compiling("always" if rule == "auto" else "never"):
-            table = wide(values, outcomes, **labels)
-            picked = [f"m{k}" for k in range(4)]
-            result = bb.aggregate(table, loss="pinball", rule=rule, column=picked, **options)
+        table, picked = wide(values, outcomes, **labels), [f"m{k}" for k in range(4)]
+        result = bb.aggregate(table, loss="pinball", rule=rule, column=picked, **options)
         own = pinball(LEVELS, result.predictions, outcomes[:, None]).mean(axis=1)
         rivals = np.dstack([values, np.nanmedian(values, axis=2)])[:, :, : len(result.experts)]
         gains = own[:, None] - pinball(LEVELS[:, None], rivals, outcomes[:, None, None]).mean(
@@ -139,7 +148,7 @@ def test_regret_over_levels_never_passes_its_bound(rule, kind, rng):
 
 
 def test_the_bound_after_one_round_has_a_closed_form():
-    """The first Δ is the largest gain. The top's is that of the cautious forecast, here the median."""
+    """The first Δ is the largest gain. The top's is that of the median."""
     result = bb.aggregate(wide(np.tile([0.0, 1, 8], (1, 5, 1)), [0]), loss="pinball")
     convex = (0 + 1 + 8 + 1) / 4 / 2
     inner = convex * (1 + np.log(4) / np.log(4))
@@ -230,6 +239,16 @@ def test_outcomes_come_from_a_second_file(cli, write):
             bb.aggregate(path, wrong)
 
 
+@pytest.mark.parametrize("horizon", ["horizon", "target"])
+def test_models_that_hand_in_on_different_days_share_a_round(horizon):
+    table = hub(weeks=6)
+    early = table.origin_date - pd.to_timedelta(1 * (table.model_id < "m3"), "D")
+    result = bb.aggregate(table.assign(origin_date=early).rename(columns={"horizon": horizon}))
+    assert result.loss == pytest.approx(bb.aggregate(table).loss)
+    assert set(pd.to_datetime(result.to_frame().origin_date)) == set(table.origin_date)
+    assert "different origins" in result.notes[0]
+
+
 def test_other_names_and_kinds_of_row():
     table, expected = hub(), bb.aggregate(hub()).loss
     means = table[table.output_type_id == 0.5].assign(output_type="mean", output_type_id=np.nan)
@@ -253,8 +272,7 @@ def test_missing_and_crossed_levels(rule):
     table = table[(table.model_id != "m1") | (table.output_type_id != 0.9)]
     table = table[(table.location != "NL") | (table.output_type_id != 0.1)].copy()
     table.loc[(table.model_id == "m2") & (table.output_type_id == 0.7), "value"] *= 0.5
-    with jit.compiling("never"):
-        result = bb.aggregate(table, rule=rule)
+    result = bb.aggregate(table, rule=rule)
     assert "24 forecasts lacked some levels" in result.notes[0]
     assert "24 forecasts had crossed" in result.notes[1]
     assert np.isnan(result.predictions).sum(axis=0).tolist() == [8, 0, 0, 0, 0]

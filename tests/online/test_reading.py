@@ -142,6 +142,9 @@ def test_column_picks_experts_and_the_report_shows_the_reading(cli, saved, loss)
         ("a_std", "b_sd"),
         ("a-median", "a-scale"),
         ("a_lower_95", "actual"),
+        ("yhatLower", "yhatUpper"),
+        ("conf.low", "conf.high"),
+        ("a_l95", "a_u95"),
     ],
 )
 def test_intervals_and_parameters_are_not_experts(names, loss):
@@ -149,6 +152,31 @@ def test_intervals_and_parameters_are_not_experts(names, loss):
     assert bb.aggregate(t.assign(**{names[0]: t.a - 9, names[1]: t.a + 9})).loss == pytest.approx(
         loss
     )
+
+
+@pytest.mark.parametrize("names", [("a_0.1", "a_0.9"), ("2.5%", "97.5%"), ("q05", "q95")])
+def test_numbered_columns_are_doubted_only_if_they_never_cross(cli, saved, loss, names):
+    t, (low, high) = table(), names
+    ran = cli("aggregate", saved(t.assign(**{low: t.a - 9, high: t.a + 9})), "--json")
+    without, including = (cli(*command).json for command in offered(ran))
+    assert (without["loss"], len(including["experts"])) == (pytest.approx(loss), 4)
+    assert bb.aggregate(t.rename(columns={"a": low, "b": high})).loss == pytest.approx(loss)
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        {"step": range(N)},
+        {"time_idx": range(5, 5 + N)},
+        {"Datum": DAYS.strftime("%Y%m%d")},
+        {"Monat": MONTHS.month, "Jahr": MONTHS.year},
+        {"date": HOURS.date, "hour_ending": HOURS.hour + 1},
+    ],
+)
+def test_a_clock_that_no_name_gives_away_is_offered(cli, saved, loss, clock):
+    ran = cli("aggregate", saved(table().assign(**clock)[::-1]), "--json")
+    timed = next(command for command in offered(ran) if "--time" in command)
+    assert cli(*timed).json["loss"] == pytest.approx(loss)
 
 
 def test_a_model_with_quantiles_alone_gives_its_median(loss):

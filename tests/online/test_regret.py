@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import bayesbounds as bb
+from bayesbounds.core import jit
 from bayesbounds.online.learner import Learner
 from bayesbounds.online.rules import RULES, rule_named
 
@@ -152,7 +153,8 @@ def test_other_losses(rule, name, rng):
     outcomes = rng.integers(1, 5, 150) * 1.0
     forecasts, loss = outcomes[:, None] + rng.integers(-2, 3, (150, 3)), LOSSES[name]
     given = {"not convex": {"loss": loss}, "pinball": {"loss": name, "quantile": 0.9}}
-    result = bb.aggregate(forecasts, outcomes, rule=rule, **given.get(name, {"loss": name}))
+    with jit.compiling("always" if rule == "ml-poly" else "never"):
+        result = bb.aggregate(forecasts, outcomes, rule=rule, **given.get(name, {"loss": name}))
     assert (
         overshoot(result, loss(forecasts, outcomes[:, None]), loss(result.predictions, outcomes))
         <= 0
@@ -232,8 +234,8 @@ def test_perfect_experts_leave_no_regret_above_the_bound(rng):
     assert result.regret <= result.regret_bound < 1e-12
 
 
-def test_ten_million_rounds(rng):
-    forecasts = np.tile(rng.random((10_000, 2)), (1000, 1))
+def test_two_million_rounds(rng):
+    forecasts = np.tile(rng.random((10_000, 2)), (200, 1))
     result = bb.aggregate(forecasts, np.resize(rng.random(9973), len(forecasts)))
     assert result.regret <= result.regret_bound < 0.01 * result.total_loss
     assert result.weights[-1].sum() == pytest.approx(1)

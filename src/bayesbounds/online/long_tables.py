@@ -1,6 +1,5 @@
 """Read a table with one forecast to a row, as a hub has it. Its other columns name the task."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,14 @@ from bayesbounds.core.checks import as_names
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.online.forecasts import Forecasts, LongForm
 from bayesbounds.online.outcomes import given_outcomes, is_table
+from bayesbounds.online.tasks import find_rounds
 from bayesbounds.online.timing import describe_rounds
 from bayesbounds.online.wanted import Wanted
 from bayesbounds.tables.cells import Spelling, is_number
-from bayesbounds.tables.columns.clocks import HORIZON, ORIGIN, TIME, time_columns
+from bayesbounds.tables.columns.clocks import HORIZON, ORIGIN, TIME
 from bayesbounds.tables.columns.forecasts import OUTCOME, OUTCOME_NAMES, SERIES
 from bayesbounds.tables.columns.held import (
     HeldTable,
-    first_rows,
-    has_repeats,
-    joint_codes,
     shared_values,
 )
 from bayesbounds.tables.columns.hubs import KIND, LEVEL, MODEL, VALUE
@@ -42,11 +39,8 @@ def read_long(table: HeldTable, wanted: Wanted, given: Any) -> Forecasts:
         raise InputError(f"{table.name} has no forecast from these models at these levels.")
     at = slice(None) if len(rows) == len(kept) else rows
     cells = level_codes[at] * len(experts) + model_codes[at]
-    series = _series(table, columns, at, cells)
-    columns.by_role[SERIES.name] = tuple(series)
-    rounds = _codes(table, [*series, *columns[ORIGIN], *columns[TIME], *columns[HORIZON]], at)
-    firsts = first_rows(rounds)
-    rounds, firsts = np.argsort(np.argsort(firsts))[rounds], rows[np.sort(firsts)]
+    series, rounds, firsts = find_rounds(table, columns, at, cells, notes)
+    columns.by_role[SERIES.name], firsts = tuple(series), rows[firsts]
     batch, depth = table.hold(), max(len(levels), 1)
 
     def place(row: int, expert: str | None) -> str:
@@ -194,32 +188,6 @@ def _models(table: HeldTable, columns: Columns, wanted: Wanted) -> tuple[tuple[s
         )
     places = {name: place for place, name in enumerate(experts)}
     return experts, np.array([places.get(name, -1) for name in names])[codes]
-
-
-def _series(table: HeldTable, columns: Columns, at: Ints | slice, cells: Ints) -> list[str]:
-    """The columns that name a task. One that merely describes it, or its model, is not needed."""
-    if columns.is_stated(SERIES):
-        return list(columns[SERIES])
-    timely, held = time_columns(table), table.hold().text
-    free = [column for column in columns.free if column in held and column not in timely]
-    keys = [column for column in free if len(table.categories(column)[0]) > 1]
-    times = [*columns[ORIGIN], *columns[TIME], *columns[HORIZON]]
-    for column in sorted(keys, key=lambda key: (-len(table.categories(key)[0]), -keys.index(key))):
-        others = [key for key in keys if key != column]
-        if others and not has_repeats(
-            joint_codes([_codes(table, others + times, at), cells], len(cells))
-        ):
-            keys = others
-    if len(keys) == 1 and not has_repeats(
-        joint_codes([_codes(table, times, at), cells], len(cells))
-    ):
-        keys = []
-    return [*keys, *columns[HORIZON]]
-
-
-def _codes(table: HeldTable, columns: Sequence[str], at: Ints | slice) -> Ints:
-    codes = [table.categories(column)[1][at] for column in columns]
-    return joint_codes(codes, len(codes[0]))
 
 
 def _cube(

@@ -12,13 +12,17 @@ from bayesbounds.online.outcomes import class_numbers, given_outcomes, is_table
 from bayesbounds.online.timing import describe_rounds
 from bayesbounds.online.wanted import Wanted
 from bayesbounds.tables.columns.clocks import HORIZON, ORIGIN, SERIES_NAMES, TIME, time_columns
+from bayesbounds.tables.columns.forecast_doubts import (
+    check_ends,
+    check_one_row_each,
+    check_order,
+    check_scales,
+)
 from bayesbounds.tables.columns.forecasts import (
     EXPERTS,
     OUTCOME,
     OUTCOME_NAMES,
     SERIES,
-    check_one_row_each,
-    check_scales,
     could_be_expert,
     experts_role,
 )
@@ -34,6 +38,8 @@ def read_wide(table: HeldTable, wanted: Wanted, given: Any, is_explicit: bool) -
     """`given` has the outcomes' values or table, if any. An explicit table has no covariates."""
     columns = _resolved(table, wanted, given)
     check_one_row_each(columns)
+    if not wanted.known:  # A state has settled the order.
+        check_order(columns)
     read = _experts(table, columns, wanted)
     outcome = columns.one(OUTCOME)
     if not wanted.needs_outcomes:
@@ -49,8 +55,9 @@ def read_wide(table: HeldTable, wanted: Wanted, given: Any, is_explicit: bool) -
     labels = [*columns[SERIES], *columns[TIME], *columns[ORIGIN], *columns[HORIZON]]
     describe_rounds(read, columns, wanted, columns[SERIES], labels, slice(None))
     if not (is_explicit or columns.is_stated(EXPERTS) or wanted.loss in _UNSCALED_LOSSES):
-        points = point_columns(columns[EXPERTS])
-        check_scales(columns, [c for c in points if c not in wanted.known], read.outcomes)
+        points = [c for c in point_columns(columns[EXPERTS]) if c not in wanted.known]
+        check_scales(columns, points, read.outcomes)
+        check_ends(columns, points)
     return read
 
 

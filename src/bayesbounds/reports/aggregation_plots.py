@@ -124,12 +124,11 @@ def _draw_weights(axes: Any, x: Any, weights: Floats, experts: Sequence[str]) ->
 
 
 def _regret_path(series: Series) -> Floats:
-    """Rounds issued, regret, bound and its realised part at some checkpoints, by a second run."""
+    """Rounds issued, regret, bound and its realised part (or NaN) at checkpoints, by a rerun."""
     learner, done, path = series.start.copy(), 0, []
     for stop in np.unique(np.linspace(0, len(series.rounds), _CHECKPOINTS).astype(int)).tolist():
         learner.feed(series.rounds[done:stop])
         card, done = Scorecard(learner), stop
-        path.append(
-            (series.start.issued + stop, card.regret, card.regret_bound, card.realised or 0)
-        )
+        realised = np.nan if card.realised is None else card.realised
+        path.append((series.start.issued + stop, card.regret, card.regret_bound, realised))
     return np.array(path).T

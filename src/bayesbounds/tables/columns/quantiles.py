@@ -10,8 +10,14 @@ _SEPARATOR = r"[-_. ]"
 _INTERVAL = re.compile(rf"(.+?){_SEPARATOR}(lo|hi|lower|upper){_SEPARATOR}?{_NUMBER}%?", re.I)
 _QUANTILE = re.compile(rf"(.+?){_SEPARATOR}(?:q|ql|p|quantile){_SEPARATOR}?{_NUMBER}", re.I)
 _CENTRE = re.compile(rf"(.+){_SEPARATOR}(median|loc|mu)", re.I)
-_ENDS = r"(?:(?:ci|pi)[-_. ]?)?(?:lower|upper|lwr|upr|lo|hi|lb|ub)(?:[-_. ]?(?:bound|ci|pi|\d+))?"
-_END = re.compile(rf"(?:.+{_SEPARATOR})?{_ENDS}|{_ENDS}{_SEPARATOR}.+", re.I)
+_SIDE = r"(?:lower|upper|lwr|upr|lo|hi|lb|ub|lcl|ucl|[lu](?:80|90|95|99))"
+_ENDS = (
+    rf"(?:(?:ci|pi|conf){_SEPARATOR}?(?:{_SIDE}|low|high)|{_SIDE})"
+    rf"(?:{_SEPARATOR}?(?:bound|limit|ci|pi|\d+%?))?"
+)
+_WORD_BREAK = rf"(?:{_SEPARATOR}|(?-i:(?<=[a-z])(?=[A-Z][a-z]{{3}})))"  # As in yhatLower.
+_END = re.compile(rf"(?:.+{_WORD_BREAK})?{_ENDS}|{_ENDS}{_SEPARATOR}.+", re.I)
+_MAYBE_LEVEL = re.compile(r"(.*?)(?<![\d.])(0\.\d+|\d\d?(?:\.\d+)?)%?")
 _PARAMETER = re.compile(
     rf"(.+){_SEPARATOR}(?:df|scale|sigma|std|stdev|sd|se|stderr|var|variance|low|high|min|max"
     r"|rate|shape|logits|total_count|probs)",
@@ -71,6 +77,22 @@ def point_columns(columns: Sequence[str]) -> list[str]:
             continue
         points.append(column)
     return points
+
+
+def possible_ends(columns: Sequence[str]) -> list[list[str]]:
+    """Sets of columns such as q10 and q90, or ses_0.1 and ses_0.9, from the lowest number.
+
+    Their numbers lie evenly about the middle, but only their values can show that they are levels.
+    """
+    stems: dict[str, dict[float, str]] = {}
+    for found in filter(None, map(_MAYBE_LEVEL.fullmatch, columns)):
+        stems.setdefault(found[1], {})[round(_share(found[2]), 9)] = found[0]
+    ends = [
+        [column for level, column in sorted(levels.items()) if level != 0.5]
+        for levels in stems.values()
+        if all(round(1 - level, 9) in levels for level in levels)
+    ]
+    return [*filter(None, ends)]
 
 
 def _span_the_middle(levels: set[float], named_levels: set[float]) -> bool:
