@@ -44,7 +44,7 @@ def compare(
     new: str | int | None = None,
     margin: Level = 0,
     common: bool = False,
-    by: str | None = None,
+    by: Any = None,
     each_slice: bool = False,
     confidence: float = 0.95,
     score_range: tuple[float, float] = (0, 1),
@@ -60,7 +60,7 @@ def compare(
     column: str | Sequence[str] | None = None,
     id: str | Sequence[str] | None = None,
     model: str | None = None,
-    group: str | None = None,
+    group: Any = None,
     ignore: str | Sequence[str] | None = None,
     repeats: str | None = None,
     skip_unscored: bool = False,
@@ -90,7 +90,7 @@ def compare(
     ('better', 15, 0, 0.073)
     """
     scale = Scale.of(score_range)
-    beside = {"truth": truth, "macro": macro, "weight": weight, "per": per}
+    beside = {"truth": truth, "macro": macro, "weight": weight, "per": per, "by": by, "group": group}
     if second is not None and any(map(has_rows, beside.values())):
         first, second = side_by_side(first, second), None
     first, measuring = measure_fields(first, measure, positive, max_weight, clip, **beside)
@@ -100,7 +100,6 @@ def compare(
         new=None if new is None else str(new),
         has_two_sources=second is not None,
         common=bool(common),
-        by=None if by is None else str(by),
         each_slice=bool(each_slice),
         confidence=number("confidence (a fraction, such as 0.95)", confidence, 0, 1, "()"),
         score_range=(scale.low, scale.high),
@@ -108,7 +107,6 @@ def compare(
         column=as_names(column),
         id=as_names(id),
         model=None if model is None else str(model),
-        group=None if group is None else str(group),
         ignore=as_names(ignore),
         repeats=repeats,
         skip_unscored=bool(skip_unscored),

@@ -11,7 +11,7 @@ from bayesbounds.certificate import Account
 from bayesbounds.claims.measures.pass_at_k import PassAtK
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables.columns.resolver import NOT_USED
-from bayesbounds.tables.columns.scores import METRIC
+from bayesbounds.tables.columns.scores import METRIC, TRUTH
 from bayesbounds.wording import applicable, counted, listed, quoted
 
 
@@ -54,7 +54,8 @@ def account(sources: Sources, rows: int) -> Account:
     unused = roles.pop(NOT_USED, None)
     if unused:
         roles[NOT_USED] = unused
-    metrics = {s.table.metric_name or s.columns.one(METRIC): None for s in sources.each}
+    scored = (source for source in sources.each if not source.columns[TRUTH])
+    metrics = {s.table.metric_name or s.columns.one(METRIC): None for s in scored}
     return Account(
         roles={role: tuple(sorted(columns)) for role, columns in roles.items()},
         rows=rows,

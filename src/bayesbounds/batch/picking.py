@@ -7,6 +7,8 @@ from bayesbounds.batch.contest import place_among
 from bayesbounds.batch.sources import Source, Sources
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables.cells import plain_name
+from bayesbounds.tables.columns.scores import TRUTH
+from bayesbounds.tables.table import Request
 from bayesbounds.wording import listed, quoted
 
 SIDES = ("old", "new")
@@ -25,7 +27,10 @@ def _held_by(source: Source) -> Sequence[str]:
         return source.witness.scores if source.run is None else [source.run]
     from bayesbounds.tables.arrow import categories
 
-    return candidates_in([*source.map(lambda batch: categories(batch.filled(model))[0])])
+    # Predictions may be words, which cannot be read as numbers until the truth's classes are known.
+    request = Request((), (model,)) if source.columns[TRUTH] else source.request
+    found = source.table.map(request, lambda batch: categories(batch.filled(model))[0])
+    return candidates_in([*found])
 
 
 def candidates_in(holdings: Sequence[Sequence[str]]) -> list[str]:

@@ -93,8 +93,8 @@ def certify(
     column: str | Sequence[str] | None = None,
     id: str | Sequence[str] | None = None,
     model: str | None = None,
-    group: str | None = None,
-    by: str | None = None,
+    group: Any = None,
+    by: Any = None,
     ignore: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
     tried: int | None = None,
@@ -125,7 +125,8 @@ def certify(
         against_all: Pay for every pair, and bound the winner's lead over each other candidate.
         ranks: Pay for every pair, and give each candidate its `best_rank` and `worst_rank`.
         variance_bound: For "pac-bayes-bernstein", a sure bound on one score's (or lead's) variance.
-        truth: The true labels, as a column's name or an array. The others are then predictions.
+        truth: The column of true labels. The others are then predictions. For scores in memory,
+            this and `macro`, `weight`, `per`, `group` and `by` may be arrays in place of names.
         measure: With a truth, "accuracy" (the default), "precision", "recall", "specificity",
             "f1", "macro-f1", "balanced-accuracy", "auc" or "brier". Of scores, "median", a
             percentile such as "p95", or "pass@K" such as "pass@5".
@@ -135,7 +136,7 @@ def certify(
         max_weight: The most that `weight` or `per` could ever be in one row.
         per: A column of denominators: bound the total of the scores over its total.
         clip: Bound the mean of the values clipped to `score_range`.
-        column: The candidates' columns, whatever they are called.
+        column: The candidates' columns, whatever they are called. A baseline need not be among them.
         id: The column or columns that name an example.
         model: The column that names each row's candidate.
         group: A column whose values each make one observation.
@@ -166,6 +167,8 @@ def certify(
         macro=macro,
         weight=weight,
         per=per,
+        by=by,
+        group=group,
     )
     settings = ScoreSettings(
         **measuring,
@@ -183,8 +186,6 @@ def certify(
         column=as_names(column),
         id=as_names(id),
         model=None if model is None else str(model),
-        group=None if group is None else str(group),
-        by=None if by is None else str(by),
         ignore=as_names(ignore),
         exclude=as_names(exclude),
         tried=None if tried is None else whole_number("tried", tried, 1),

@@ -155,8 +155,8 @@ def side_by_side(first: Any, second: Any) -> dict[str, Any]:
     for run in (first, second):
         if is_path(run) or is_frame(run) or is_dask_frame(run) or isinstance(run, Mapping):
             raise InputError(
-                "With two tables, truth, macro, weight and per must name one of their columns. "
-                "They can be arrays where each run is an array or a Series."
+                "With two tables, an option such as truth or by must name one of their columns. "
+                "It can be an array where each run is an array or a Series."
             )
     return dict(zip(SIDES, (first, second), strict=True))
 

@@ -216,6 +216,8 @@ def open_sources(
         "needs_probabilities": settings.needs_probabilities,
         "settled": settled is not None,
     }
+    if settings.column and settings.model is None and not one_run_each:
+        said["column"] = _with_rivals(settings, tables)
     readings = _resolved(tables, said, {*map(plain_name, settled.candidates if settled else ())})
     settings = _with_what_is_stated(settings, readings)
     runs = run_names([table.name for table in tables]) if one_run_each else [None] * len(tables)
@@ -242,6 +244,14 @@ def open_sources(
             "column. Name it with --id."
         )
     return sources, _with_named_prior(settings, sources)
+
+
+def _with_rivals(settings: ScoreSettings, tables: list[Table]) -> tuple[str, ...]:
+    """The picked columns, and those that are named as the baseline or as excluded."""
+    picked = {c for name in settings.column for table in tables for c in table.lookup(name)}
+    rivals = filter(None, (settings.baseline, *settings.exclude))
+    found = dict.fromkeys(c for name in rivals for table in tables for c in table.lookup(name))
+    return (*settings.column, *(column for column in found if column not in picked))
 
 
 def _resolved(tables: list[Table], said: dict[str, Any], recorded: set[str]) -> list[Columns]:

@@ -1,4 +1,4 @@
-"""Python's arguments that say what is measured. A truth or a weight may come as an array."""
+"""Python's arguments that say what is measured. A truth, a weight or a slice may come as an array."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -38,6 +38,8 @@ def _with_given_columns(scores: Any, **options: Any) -> tuple[Any, dict[str, str
     if not arrays:
         return scores, names
     first = scores[0] if isinstance(scores, list | tuple) and scores else None
+    if isinstance(first, str) and len(scores) == len(next(iter(arrays.values()))):
+        first = None  # One word for each row: these are labels, and not the names of files.
     if is_path(scores) or is_dask_frame(scores) or is_path(first) or is_frame(first):
         raise InputError(
             f"With files or several frames, {next(iter(arrays))} must name one of their columns."

@@ -53,6 +53,9 @@ def measure_assumptions(settings: ScoreSettings) -> tuple[str, ...]:
         "The average covers only the classes that these rows hold.": isinstance(
             settings.statistic, MacroF1 | BalancedAccuracy
         ),
+        "Assumes that the truth has no other class, however rare.": isinstance(
+            settings.statistic, MacroF1
+        ),
         f"The average covers only the values of {settings.macro} that these rows hold. Their sizes "
         "may be fixed, but must not depend on the scores.": settings.macro is not None,
         f"Assumes that {settings.weight or settings.per} can never exceed "
