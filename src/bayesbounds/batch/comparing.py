@@ -14,11 +14,11 @@ from bayesbounds.batch.comparison import PASSING, Comparison, JudgedLead, joint_
 from bayesbounds.batch.examples import Tally
 from bayesbounds.batch.measured.given import has_rows, measure_fields
 from bayesbounds.batch.measured.options import check_measure
-from bayesbounds.batch.scores import summarised
 from bayesbounds.batch.settings import CompareSettings
 from bayesbounds.batch.settling import examples_to_settle
 from bayesbounds.batch.sides import Pair, PairReader, side_by_side
 from bayesbounds.batch.sources import Progress
+from bayesbounds.batch.summarising import summarised
 from bayesbounds.certificate import Gate
 from bayesbounds.claims.levels import Level, in_units
 from bayesbounds.claims.quantities import View
@@ -90,7 +90,8 @@ def compare(
     ('better', 15, 0, 0.073)
     """
     scale = Scale.of(score_range)
-    beside = {"truth": truth, "macro": macro, "weight": weight, "per": per, "by": by, "group": group}
+    beside = {"truth": truth, "macro": macro, "weight": weight, "per": per}
+    beside |= {"by": by, "group": group}
     if second is not None and any(map(has_rows, beside.values())):
         first, second = side_by_side(first, second), None
     first, measuring = measure_fields(first, measure, positive, max_weight, clip, **beside)

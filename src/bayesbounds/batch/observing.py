@@ -16,9 +16,10 @@ from bayesbounds.batch.examples import (
     RepeatedIdError,
     Tally,
 )
+from bayesbounds.batch.intake import open_sources
 from bayesbounds.batch.measured.scorings import scored
 from bayesbounds.batch.settings import ScoreSettings
-from bayesbounds.batch.sources import Progress, Sources, open_sources
+from bayesbounds.batch.sources import Progress, Sources
 from bayesbounds.certificate import Account
 from bayesbounds.claims.measures.pass_at_k import PassAtK
 from bayesbounds.errors import InputError

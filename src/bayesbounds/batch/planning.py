@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bayesbounds.batch.scores import summarised
 from bayesbounds.batch.settings import ScoreSettings
+from bayesbounds.batch.summarising import summarised
 from bayesbounds.claims.budget import Budget
 from bayesbounds.claims.levels import Level, in_units
 from bayesbounds.claims.power import (

@@ -1,22 +1,14 @@
 """`certify`: the best of many candidates, with a bound that allows for the choice."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from bayesbounds.batch import disclosures
-from bayesbounds.batch.claims import Claims
-from bayesbounds.batch.contest import Contest
 from bayesbounds.batch.measured.given import measure_fields
-from bayesbounds.batch.measured.options import check_measure
-from bayesbounds.batch.measured.summary import MeasuredSummary
-from bayesbounds.batch.observing import Observed, Work, observing
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Progress
-from bayesbounds.batch.summary import Summary
+from bayesbounds.batch.summarising import summarised
 from bayesbounds.certificate import Candidate, Selection
 from bayesbounds.core.checks import Weights, as_names, number, plain_weights, whole_number
 from bayesbounds.core.digest import spell_digest
@@ -136,7 +128,7 @@ def certify(
         max_weight: The most that `weight` or `per` could ever be in one row.
         per: A column of denominators: bound the total of the scores over its total.
         clip: Bound the mean of the values clipped to `score_range`.
-        column: The candidates' columns, whatever they are called. A baseline need not be among them.
+        column: The candidates' columns, whatever they are called. A baseline is added to them.
         id: The column or columns that name an example.
         model: The column that names each row's candidate.
         group: A column whose values each make one observation.
@@ -256,28 +248,3 @@ def certify_with(
         settings=settings,
         percent=claims.are_shares,
     )
-
-
-@contextmanager
-def summarised(
-    scores: Any,
-    settings: ScoreSettings,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> Iterator[tuple[Observed[Summary], Claims]]:
-    """The table as it was read, and all that can be claimed of it."""
-    settings.check()
-    check_measure(settings)
-    with observing(scores, settings, _summary_for, scheduler, progress) as observed:
-        contest = Contest(observed.examples.names, observed.settings)
-        yield (
-            observed,
-            Claims(contest, observed.examples, replace(observed.total, tally=observed.tally)),
-        )
-
-
-def _summary_for(names: tuple[str, ...], settings: ScoreSettings) -> Work[Summary]:
-    views = Contest(names, settings).views
-    if (statistic := settings.statistic) is not None:
-        return partial(MeasuredSummary.of_statistic, statistic, views)
-    return partial(Summary.of, views)

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import structs
 
+from bayesbounds.batch.intake import open_sources, run_names
 from bayesbounds.batch.picking import (
     SIDES,
     candidates_in,
@@ -17,7 +18,7 @@ from bayesbounds.batch.picking import (
     pick_one,
 )
 from bayesbounds.batch.settings import CompareSettings
-from bayesbounds.batch.sources import Progress, Settled, Sources, open_sources, run_names
+from bayesbounds.batch.sources import Progress, Settled, Sources
 from bayesbounds.errors import InputError
 from bayesbounds.tables.cells import plain_name
 from bayesbounds.tables.opening import is_dask_frame, is_frame, is_path, open_tables
