@@ -152,3 +152,14 @@ def test_bad_options_are_named(scores, options, cause):
 def test_what_is_no_table_is_refused(table):
     with pytest.raises(bb.InputError):
         bb.certify(table)
+
+
+@pytest.mark.parametrize("option", ["baseline", "exclude"])
+def test_a_rival_is_read_without_being_named_twice(cli, write, tmp_path, option):
+    path = write("s.csv", "id,a,B,c\n1,1,0,0\n2,1,1,0\n3,0,0,1\n")
+    twice = bb.certify(path, column=["a", "B"], **{option: "b"})
+    saved = tmp_path / "saved.json"
+    cli("certify", path, "--column", "a", f"--{option}", "b", "--output", saved)
+    once = bb.load_certificate(saved)
+    assert (once.candidates, once.tried, once.digest) == (twice.candidates, 2, twice.digest)
+    assert bb.verify(saved, path)

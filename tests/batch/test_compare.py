@@ -180,10 +180,6 @@ def test_verify_checks_the_files_their_order_and_the_verdict(cli, files, write, 
     assert bb.verify(bb.compare(*runs(3, 4, 5)), runs(3, 4, 5))
 
 
-def test_a_stored_comparison_still_verifies(samples):
-    assert bb.verify(samples / "comparison.v1.json", samples / "scores.csv")
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -88,6 +88,7 @@ def test_a_cluster_gives_the_same_certificate(table, tmp_path, cluster):
 
 
 @pytest.mark.xdist_group("cluster")
+@pytest.mark.parametrize("table", ["wide", "long"], indirect=True)
 def test_the_certificate_survives_a_killed_worker(table, tmp_path, cluster):
     folder, killed = shards(table, tmp_path, 150), []
 

@@ -5,12 +5,10 @@ On n ones, the exact tail at level α is α^(1/n).
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 from scipy import stats
 
 import bayesbounds as bb
 from bayesbounds import inequalities
-from bayesbounds.batch.scores import certify_with
 
 N, DELTA = 60, 0.05
 ONES, ZEROS = np.ones(N), np.zeros(N)
@@ -125,7 +123,12 @@ def test_hidden_candidates_cannot_go_with_skipping(hidden):
     assert bb.certify(table, skip_unscored=True, prior={"a": 0.7, "b": 0.3}).n == 2
 
 
-def test_a_saved_certificate_that_hid_candidates_and_skipped_still_verifies():
-    table = {"a": [1, 1, None], "b": [0, 1, None]}
-    settings = replace(bb.certify(table, tried=5).settings, skip_unscored=True)
-    assert bb.verify(certify_with(table, settings), table)
+def test_a_version_1_certificate_that_hid_candidates_and_skipped_still_verifies(samples):
+    saved = bb.load_certificate(samples / "skipped.v1.json")
+    assert (saved.settings.tried, saved.settings.skip_unscored, saved.n) == (5, True, 4)
+    assert bb.verify(saved, samples / "skipped.csv")
+
+
+@pytest.mark.parametrize("name", ["scores.v2.json", "comparison.v1.json"])
+def test_stored_certificates_still_verify(samples, name):
+    assert bb.verify(samples / name, samples / "scores.csv")

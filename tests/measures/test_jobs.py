@@ -206,3 +206,42 @@ def test_what_no_theorem_covers_is_refused(table, options, message):
 def test_help_lists_every_measure(cli):
     shown = cli("certify", "--help").out
     assert all(kind.name.removesuffix("1") in shown for kind in MEASURES)
+
+
+def test_compare_picks_two_models_from_a_long_table_of_words(table, tmp_path, cli):
+    words = table[[*"yabc"]].map(lambda x: "spam" if x >= 0.5 else "ham").assign(id=table.id)
+    long = words.melt(["id", "y"], var_name="model", value_name="prediction")
+    long.to_csv(path := tmp_path / "long.csv", index=False)
+    options = {"truth": "y", "measure": "f1", "old": "c", "new": "a"}
+    saved = tmp_path / "saved.json"
+    ran = cli("compare", path, *flags(options), "--positive", "spam", "--output", saved, "--json")
+    assert ran.json["lower"] == pytest.approx(bb.compare(table, **options).lower)
+    assert (ran.json["read"]["metric"], cli("verify", saved, path).status) == (None, 0)
+
+
+def test_compare_takes_predictions_and_their_truth_as_arrays(table):
+    expected = bb.compare(table, old="c", new="a", truth="y", measure="recall", by="part")
+    old, new, truth = (["yes" if x >= 0.5 else "no" for x in table[name]] for name in "cay")
+    as_lists = bb.compare(old, new, truth=truth, measure="recall", by=[*table.part])
+    by_index = bb.compare(table.c, table.a[::-1], truth=table.y, measure="recall", by=table.part)
+    assert as_lists.slices == by_index.slices == expected.slices
+    assert bb.certify(new, truth=truth).estimate == np.equal(new, truth).mean()
+    with pytest.raises(InputError, match="name one of their columns"):
+        bb.compare(table[["id", "a"]], table[["id", "c"]], truth=table.y)
+
+
+def test_runs_that_disagree_about_the_truth_are_refused(table):
+    old, new = table[["id", "y", "a"]], table[["id", "y", "b"]].assign(y=table.y[::-1].to_numpy())
+    with pytest.raises(InputError, match="different values of 'y'"):
+        bb.compare(old, new, truth="y")
+
+
+def test_changes_are_in_the_cells_own_units_and_auc_has_none(table):
+    old, new = [30, 900, None, 40], [35, 20, 10, None]
+    result = bb.compare(old, new, measure="median", lower_is_better=True)
+    assert [(one.old, one.new, one.is_fixed) for one in result.changes] == [
+        (30, 35, False),
+        (900, 20, True),
+    ]
+    result = bb.compare(table, old="c", new="a", truth="y", measure="auc")
+    assert (result.fixed, result.broken, "fixed)" in str(result)) == (None, None, False)
