@@ -138,7 +138,6 @@ class Table(ABC):
         notes: What was done to read it.
         lower_is_better: The direction, if the source states one.
         is_run: Whether the source's format holds one run to a file.
-        score_column: The column of scores, if the source states it.
         stated: The columns to which the source itself gives a role, by the option's keyword.
         metric_name: What the scores measure, if the source states it.
         numeric: Columns that are stored as numbers, so that nothing need look at their cells.
@@ -152,7 +151,6 @@ class Table(ABC):
     notes: list[str] = field(default_factory=list)
     lower_is_better: bool | None = None
     is_run: bool = False
-    score_column: str | None = None
     stated: dict[str, tuple[str, ...]] = field(default_factory=dict)
     metric_name: str | None = None
     numeric: frozenset[str] = frozenset()

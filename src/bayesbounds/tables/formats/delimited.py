@@ -18,7 +18,7 @@ from bayesbounds.tables.formats.byte_sources import (
 from bayesbounds.tables.formats.delimited_blocks import (
     Block,
     Parser,
-    count_lines,
+    count,
     ragged,
     records_of,
 )
@@ -104,7 +104,7 @@ class DelimitedTable(Table):
                 if skip:
                     continue
             current = Block(block, line, share)
-            line += count_lines(block)
+            line += count("\n", block)
             if self.live:
                 yield partial(parser.parse, current, is_last=True)
             elif held is None or len(block) < HEAD_BYTES:
@@ -129,7 +129,7 @@ class DelimitedTable(Table):
     def _row_boundary(self, block: bytes) -> int:
         """The end of the last line that is not inside a quoted cell."""
         end = block.rfind(b"\n") + 1
-        if b'"' not in block or block.count(b'"', 0, end) % 2 == 0:
+        if b'"' not in block or count('"', memoryview(block)[:end]) % 2 == 0:
             return end
         for cell in reversed(list(self.quoted_cells.finditer(block, 0, end))):
             if not cell[1] or cell.start() < end <= cell.end():

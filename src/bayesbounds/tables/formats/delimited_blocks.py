@@ -67,7 +67,7 @@ class Parser:
         columns = None
         if table.spelling.mark not in table.spelling.doubted:
             columns = self._read(block.data, self.as_numbers)
-        if b'"' in block.data and (columns is None or columns.num_rows < count_lines(block.data)):
+        if b'"' in block.data and (columns is None or columns.num_rows < count("\n", block.data)):
             self._check_quotes(block)
         origin = None
         if columns is None or self._may_hold_empty_rows(columns):
@@ -166,13 +166,13 @@ def ragged(place: str, row: list[str], width: int, separator: str) -> InputError
     )
 
 
-def count_lines(data: bytes) -> int:
-    """The number of line ends, many times faster than `bytes.count` finds it."""
+def count(letter: str, data: bytes | memoryview) -> int:
+    """How often a letter occurs, many times faster than `bytes.count` finds it."""
     letters = np.frombuffer(data, np.uint8)
     parts = (
         letters[start : start + _COUNTED_BYTES] for start in range(0, len(data), _COUNTED_BYTES)
     )
-    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
+    return sum(int(np.count_nonzero(part == ord(letter))) for part in parts)
 
 
 def records_of(texts: Iterable[str], separator: str) -> Iterator[tuple[int, int, list[str]]]:
