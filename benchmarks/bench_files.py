@@ -11,6 +11,7 @@ LOADERS = {
     "parquet": "import sys; from pyarrow import parquet; parquet.read_table(sys.argv[1])",
 }
 ROWS, COLUMNS = 200_000, 200
+FLAT = 1.25  # The most that memory may grow, for ten times the rows.
 
 
 def write(path, scores, copies=1, repeats=1):
@@ -22,6 +23,23 @@ def write(path, scores, copies=1, repeats=1):
     with writer(path, tables[0].schema) as file:
         for table in tables:
             file.write_table(table)
+    return path
+
+
+def write_long(path, examples=100_000, models=10):
+    """A row for each model and example, beside columns in which the resolver seeks evidence."""
+    rng, rows = np.random.default_rng(0), examples * models
+    example = np.arange(rows) % examples
+    columns = {
+        "example": np.char.add("q", example.astype(str)),
+        "model": np.char.add("model ", (np.arange(rows) // examples).astype(str)),
+        "score": rng.integers(2, size=rows),
+        "subject": np.array(["maths", "law", "biology", "art"])[example % 4],
+        "source": np.char.add("site ", rng.integers(3000, size=examples)[example].astype(str)),
+        "comment": np.char.add("an answer with the number ", rng.permutation(rows).astype(str)),
+        "tokens": rng.integers(10, 900, size=rows),
+    }
+    csv.write_csv(pa.table(columns), path)
     return path
 
 
@@ -42,20 +60,20 @@ def beside_loading(path, case, target=None, read_options=""):
 def growth(context, path, scores, repeats, label):
     """The large file, and the one with ten times the rows."""
     case = f"× {COLUMNS} {path.suffix[1:]}, {label}"
-    large = beside_loading(
-        write(path, scores, 1, repeats), f"{ROWS:,} {case}", (repeats == 1) / 1.5
-    )
+    target = 1 / 1.5 if repeats == 1 else None
+    large = beside_loading(write(path, scores, 1, repeats), f"{ROWS:,} {case}", target)
     yield large
     if "10x" in context.sizes:
         cost = command("certify", write(path, scores, 10, repeats), repeats=2)
         ratio = cost.seconds / large.cost.seconds
+        memory = cost.peak_mb / large.cost.peak_mb
         yield Row(
             "certify",
             "command",
             f"{10 * ROWS:,} {case}",
             cost,
-            f"{ratio:.1f}× the time (targets: 11×, 1 GB)",
-            met=ratio <= 11 and cost.peak_mb < 1000,
+            f"{ratio:.1f}× the time, {memory:.2f}× the memory (targets: 11×, {FLAT}×)",
+            met=ratio <= 11 and memory <= FLAT,
         )
 
 
@@ -74,5 +92,7 @@ def run(context):
         )
         yield from growth(context, path, scores, 1, "unique ids")
         yield from growth(context, path, scores, 4, "each id 4 times")
-        if kind == "parquet":
+        if kind == "csv":
+            yield beside_loading(write_long(path), "1,000,000 × 7 csv, long, with text columns")
+        else:
             yield from growth(context, path, unrounded, 4, "each id 4 times, unrounded")

@@ -3,11 +3,18 @@
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from unicodedata import category
 
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findSystemFonts, fontManager, get_font
+from matplotlib.font_manager import (
+    FontProperties,
+    findSystemFonts,
+    fontManager,
+    get_font,
+    weight_dict,
+)
 from matplotlib.text import Text
 
 from bayesbounds.wording import listed
@@ -47,7 +54,7 @@ def _drawn_by(properties: FontProperties, letters: set[str]) -> set[str]:
 
 
 def _installed_families() -> Iterator[str]:
-    """Each family with a plain face. matplotlib's list lacks fonts newer than its cache."""
+    """Each family with an upright face. matplotlib's list lacks fonts newer than its cache."""
     yield from _plain_families(fontManager.ttflist)
     known = len(fontManager.ttflist)
     for path in sorted(set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}):
@@ -58,5 +65,15 @@ def _installed_families() -> Iterator[str]:
 
 def _plain_families(fonts: list[Any]) -> list[str]:
     """Sans-serif families come first, to match the rest of the figure."""
-    names = {f.name for f in fonts if f.style == "normal" and f.weight == _NORMAL_WEIGHT}
-    return sorted(names - {_LAST_RESORT}, key=lambda name: ("Sans" not in name, name))
+    upright = [font for font in fonts if font.style == "normal" and font.name != _LAST_RESORT]
+    upright.sort(key=_off_normal, reverse=True)
+    plainest = {font.name: font for font in upright}
+    # A family may be medium only, as WenQuanYi Zen Hei is, and matplotlib would warn of that.
+    fontManager.ttflist += [
+        replace(font, weight=_NORMAL_WEIGHT) for font in plainest.values() if _off_normal(font)
+    ]
+    return sorted(plainest, key=lambda name: ("Sans" not in name, name))
+
+
+def _off_normal(font: Any) -> int:
+    return abs(int(weight_dict.get(font.weight, font.weight)) - _NORMAL_WEIGHT)
