@@ -5,13 +5,15 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 import bayesbounds as bb
-from bayesbounds.models import CertifiedForest, MarginClassifier, certify_forest
+from bayesbounds.models import Certified, CertifiedForest, MarginClassifier, certify_forest
 from benchmarks.harness import Row, in_python, seconds
 
 SHAPES = {"small": (2000, 100), "large": (20_000, 1000), "10x": (200_000, 1000)}
@@ -25,6 +27,13 @@ def tandem_cost(predictions, labels, mask):
         return in_python(
             partial(bb.certify_vote, predictions, labels, out_of_bag=mask, optimise=True)
         )
+
+
+def by_hand(X, y):
+    """What `Certified` does for an accuracy, with no check for copies."""
+    X_fit, X_test, y_fit, y_test = train_test_split(X, y, test_size=0.2)
+    right = LogisticRegression().fit(X_fit, y_fit).predict(X_test) == y_test
+    return binomtest(int(right.sum()), len(right), alternative="greater").proportion_ci().low
 
 
 def run(context):
@@ -61,6 +70,9 @@ def run(context):
         yield Row(
             "MarginClassifier", "Python", f"{rows:,} rows", cost, "", "logistic regression", peer
         )
+        cost = in_python(partial(Certified(LogisticRegression()).fit, X, y))
+        peer = seconds(partial(by_hand, X, y))
+        yield Row("Certified", "Python", f"{rows:,} rows", cost, "", "split, fit, binomtest", peer)
     if context.data:
         peers = json.loads((context.data / "forests" / "majority_vote_bounds.json").read_text())
         for name, peer in peers.items():

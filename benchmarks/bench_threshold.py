@@ -14,7 +14,7 @@ from benchmarks.harness import Row, command, in_python, process, seconds
 
 ROWS = {"small": 2000, "large": 1_000_000, "10x": 10_000_000}
 TARGETS = {"precision": 0.8, "recall": 0.9, "false_positive_rate": 0.05}
-CALIBRATION_ROWS, PRECISIONS, REPEATS = (500, 2000, 8000), (0.7, 0.8, 0.9), 20
+CALIBRATION_ROWS, PRECISIONS, REPEATS = (500, 2000, 8000), (0.7, 0.8, 0.9), 100
 CURVE = "precision_recall_curve"
 PEER_SCRIPT = f"""
 import sys, pandas as pd
@@ -53,6 +53,7 @@ def run(context):
         peer = process("-c", PEER_SCRIPT, path).seconds
         yield Row("threshold, precision", "command", case, cost, "", f"pandas and {CURVE}", peer, 2)
     if context.data:
+        rng = np.random.default_rng(0)  # The result must not depend on the sizes asked for.
         yield recall_given_up(*adult_scores(context.data, rng), rng)
 
 

@@ -176,6 +176,10 @@ def test_a_missing_score_counts_against_and_a_missing_truth_is_refused(rng):
     assert bb.threshold(scores, unlabelled, recall=0.8, skip_unscored=True).n == 1940
 
 
+def test_an_arrays_last_score_is_never_taken_for_a_total():
+    assert bb.threshold([0.1, 0.2, 0.1, 0.2, 0.6], [0, 1, 0, 0, 1], recall=0.1).n == 5
+
+
 def test_series_are_matched_by_index(rng):
     scores, truth = map(pd.Series, calibrated(rng))
     expected = bb.threshold(scores.to_numpy(), truth.to_numpy(), precision=0.8).threshold

@@ -65,16 +65,15 @@ def as_table(scores: Any, column: Any, **beside: Any) -> tuple[Any, dict[str, An
     Plain scores become the column "score", and other values a column named for their option.
     """
     values = {option: given for option, given in beside.items() if _holds_values(option, given)}
-    is_stored = (
-        is_path(scores) or is_dask_frame(scores) or (not values and _is_list_of(scores, is_path))
-    )
-    if is_stored and values:
-        raise InputError(f"With a file or a Dask frame, {next(iter(values))} must name a column.")
-    if not is_stored:
-        if not (is_frame(scores) or isinstance(scores, Mapping) or _is_list_of(scores, _is_record)):
-            if "truth" not in values:
-                raise InputError("truth must hold each row's label, unless scores is a table.")
-            scores, column = _as_one_column(scores), "score"
+    if is_plain(scores) and "truth" in values:
+        scores, column = _as_one_column(scores), "score"
+    if is_path(scores) or is_dask_frame(scores) or _is_list_of(scores, is_path):
+        if values:
+            option = next(iter(values))
+            raise InputError(f"With a file or a Dask frame, {option} must name a column.")
+    elif is_plain(scores):
+        raise InputError("truth must hold each row's label, unless scores is a table.")
+    else:
         scores, added = _joined(scores, values)
         beside |= added
     if beside["truth"] is None or len(as_names(column)) > 1:
@@ -85,6 +84,12 @@ def as_table(scores: Any, column: Any, **beside: Any) -> tuple[Any, dict[str, An
         "id": as_names(beside["id"]),
         "group": None if beside["group"] is None else str(beside["group"]),
     }
+
+
+def is_plain(scores: Any) -> bool:
+    """Whether these are the scores themselves, and no table."""
+    is_table = is_frame(scores) or is_dask_frame(scores) or isinstance(scores, Mapping)
+    return not (is_table or is_path(scores) or _is_list_of(scores, _is_record))
 
 
 def _holds_values(option: str, given: Any) -> bool:

@@ -9,7 +9,7 @@ from bayesbounds.batch.flagging import Flagging
 from bayesbounds.batch.scored_rows import read_scored
 from bayesbounds.batch.sources import Settled
 from bayesbounds.batch.targets import TARGETS
-from bayesbounds.batch.threshold_settings import ThresholdSettings, as_table
+from bayesbounds.batch.threshold_settings import ThresholdSettings, as_table, is_plain
 from bayesbounds.certificate import Certificate, Gate
 from bayesbounds.claims.budget import Budget
 from bayesbounds.core.arrays import Floats
@@ -113,6 +113,8 @@ def threshold(
     >>> round(result.threshold, 2), round(result.precision, 2)
     (0.65, 0.83)
     """
+    if is_plain(scores):  # An array has no row of totals.
+        reading = {"last_row": "example"} | reading
     options = ReadOptions.of(reading)
     table, said = as_table(scores, column=column or options.metric, truth=truth, id=id, group=group)
     settings = ThresholdSettings.checked(
