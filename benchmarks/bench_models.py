@@ -120,6 +120,9 @@ def real_data(folder, name, peer):
     found = (
         f"bound {ours:.2%} (peer {peer['best_bound']:.2%}); error {error:.2%} (peer {theirs:.2%})"
     )
+    if "copies" in " ".join(model.certificate_.notes):
+        stated = model.set_params(copies="independent").fit(X[train], y[train]).certificate_.bound
+        found += f'; copies decided, and with copies="independent" it is {stated:.2%}'
     yield Row(
         "CertifiedForest",
         "Python",
