@@ -32,7 +32,8 @@ from bayesbounds.wording import applicable, counted
 _LISTED = 10
 _CHOSEN_FIRST = (
     "Assumes that the two runs and the margin were chosen before looking. If the new run is the "
-    "best of several tries on these examples, use certify with --baseline and --tried."
+    "best of several tries on these examples, use certify with --baseline, and count the old "
+    "run and every try in --tried."
 )
 
 

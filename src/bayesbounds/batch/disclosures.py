@@ -8,7 +8,6 @@ from bayesbounds.batch.measured.options import refusal_of_repeats
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Sources
 from bayesbounds.certificate import Account
-from bayesbounds.claims.measures.pass_at_k import PassAtK
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables.columns.resolver import NOT_USED
 from bayesbounds.tables.columns.scores import METRIC, TRUTH
@@ -77,7 +76,7 @@ def notes(sources: Sources, settings: ScoreSettings, tally: Tally, n: int) -> tu
         f"{counted(tally.unscored, 'example')} that no candidate has a score for: "
         f"{fate}.": tally.unscored,
         f"{counted(tally.repeated, 'example')} had repeated rows; {treatment}.": (
-            tally.repeated and not isinstance(settings.named_measure, PassAtK)
+            tally.repeated and not settings.needs_every_attempt
         ),
         f"{counted(tally.examples, 'example')} form {counted(n, 'group')} by {settings.group}; "
         "the bound is on the mean of group means.": settings.group is not None,

@@ -47,7 +47,13 @@ def open_sources(
         return scores, settings
     settled = scores if isinstance(scores, Settled) else None
     scores = scores if settled is None else settled.data
-    tables = open_tables(scores, "scores", settings.reading, progress=progress)
+    tables = open_tables(
+        scores,
+        "scores",
+        settings.reading,
+        progress=progress,
+        every_attempt=settings.needs_every_attempt,
+    )
     one_run_each = (
         is_one_run
         or settings.per_file

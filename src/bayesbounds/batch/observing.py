@@ -21,7 +21,6 @@ from bayesbounds.batch.measured.scorings import scored
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Progress, Sources
 from bayesbounds.certificate import Account
-from bayesbounds.claims.measures.pass_at_k import PassAtK
 from bayesbounds.errors import InputError
 from bayesbounds.tables.columns.doubts import check_evidence, check_repeats
 from bayesbounds.wording import listed
@@ -67,8 +66,7 @@ def observing[Total: Mergeable](
     sources, settings = open_sources(scores, settings, scheduler, progress)
     sources = scored(sources, settings)
     direct = None
-    needs_repeats = isinstance(settings.named_measure, PassAtK)
-    if sources.is_wide and settings.group is None and not needs_repeats:
+    if sources.is_wide and settings.group is None and not settings.needs_every_attempt:
         with suppress(RepeatedIdError):
             direct = _observed(sources, settings, DirectExamples(sources), work_for)
     if direct is not None:

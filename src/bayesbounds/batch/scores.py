@@ -135,7 +135,7 @@ def certify(
         by: A column whose values are slices, each with its own bounds.
         ignore: Columns that hold no candidate.
         exclude: Candidates that may not win, but still count in the choice.
-        tried: The number of candidates tried in all, including those not in the table.
+        tried: The number of candidates tried in all, with a baseline and those not in the table.
         repeats: How to use an example's repeated rows: "mean" or "first".
         skip_unscored: Leave out examples that no candidate has a score for.
         per_file: Take each file as one candidate.

@@ -110,6 +110,12 @@ class PairReader:
             unnamed = replace(sources, each=[replace(source, run=None) for source in sources.each])
             sides.append(narrowed(unnamed, holdings, chosen[-1:]))
             stated.append(settings)
+        in_old, in_new = (among or () for _, among in opened)
+        # One model's logs that share no example are opened as the parts of one run.
+        if (chosen[0] in in_new or chosen[1] in in_old) and os.fspath(first) != os.fspath(second):
+            raise InputError(
+                f"{first} and {second} have no example in common. Run both on the same questions."
+            )
         if stated[0] != stated[1]:
             raise InputError(
                 "The two runs state different directions or clusters. Settle that with "
@@ -137,7 +143,13 @@ class PairReader:
         return [(self._tables(first, "old"), None), (self._tables(second, "new"), None)]
 
     def _tables(self, data: Any, name: str) -> list[Table]:
-        return open_tables(data, name, self.settings.reading, progress=self.progress)
+        return open_tables(
+            data,
+            name,
+            self.settings.reading,
+            progress=self.progress,
+            every_attempt=self.settings.needs_every_attempt,
+        )
 
     def _sources(self, data: Any, is_one_run: bool, **said: Any) -> tuple[Sources, CompareSettings]:
         sources, found = open_sources(

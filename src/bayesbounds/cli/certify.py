@@ -64,7 +64,7 @@ def certify(
         method: The theorem; by default localised where it applies, or betting for a mixture.
         variance_bound: For pac-bayes-bernstein, a sure bound on one score's variance.
         exclude: A candidate that may not win but still counts in the choice; repeatable.
-        tried: How many candidates were tried in all, with those not in the file.
+        tried: How many candidates were tried in all, with a baseline and those not in the file.
     """
     from bayesbounds.batch import scores
 

@@ -74,7 +74,8 @@ Repeats = Annotated[
     Literal["mean", "first"] | None, option(TABLE, "How to use an example's repeated rows.")
 ]
 SkipUnscored = Annotated[
-    bool, option(TABLE, "Leave out examples that no candidate has a score for.")
+    bool,
+    option(TABLE, "Leave out examples that no candidate has a score for, or that lack a truth."),
 ]
 PerFile = Annotated[bool, option(TABLE, "Take each file as one candidate.")]
 

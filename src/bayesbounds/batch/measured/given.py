@@ -1,4 +1,4 @@
-"""Python's arguments that say what is measured. A truth, a weight or a slice may come as an array."""
+"""Python's arguments that say what is measured. Those that name a column may be arrays."""
 
 from collections.abc import Mapping
 from typing import Any

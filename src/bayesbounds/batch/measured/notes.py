@@ -6,8 +6,11 @@ from bayesbounds.batch.scoring import Remark
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Sources
 from bayesbounds.claims.measures.balanced_accuracy import BalancedAccuracy
+from bayesbounds.claims.measures.f1 import F1
 from bayesbounds.claims.measures.macro_f1 import MacroF1
 from bayesbounds.claims.measures.pass_at_k import PassAtK
+from bayesbounds.claims.measures.precision import Precision
+from bayesbounds.claims.measures.recall import Recall
 from bayesbounds.tables.formats.header import check_distinct
 from bayesbounds.wording import applicable, counted, listed, quoted
 
@@ -19,11 +22,12 @@ def measure_notes(sources: Sources, settings: ScoreSettings, tally: Tally) -> tu
     check_distinct("slices", slices)
     measure, statistic = settings.named_measure, settings.statistic
     has_leads = settings.baseline is not None or settings.has_pairs
+    fate = "not flagged" if isinstance(measure, Precision | Recall | F1) else "wrong"
     said = {
         f"Values were clipped to the range {low:g} to {high:g}, which changed "
         f"{_cells(clipped, 'value', sources)}. The bound is on the clipped values, and says "
         "nothing of the true ones beyond that range.": settings.clip,
-        f"In none of the truth's classes, and so counted as wrong: "
+        f"In none of the truth's classes, and so counted as {fate}: "
         f"{_cells(strays, 'prediction', sources)}.": strays,
         f"The average is over {counted(len(slices), 'slice')} of {settings.macro}, which count "
         "equally.": slices,

@@ -12,7 +12,6 @@ from bayesbounds.batch.scoring import Scoring
 from bayesbounds.batch.settings import ScoreSettings
 from bayesbounds.batch.sources import Source, Sources
 from bayesbounds.claims.measures.base import Measure
-from bayesbounds.claims.measures.pass_at_k import PassAtK
 from bayesbounds.tables.columns.predictions import is_read_as_text
 from bayesbounds.tables.columns.scores import MACRO, PER, TRUTH, WEIGHT
 
@@ -24,7 +23,7 @@ def scored(sources: Sources, settings: ScoreSettings) -> Sources:
     if measure is not None and settings.truth is not None:
         scorings = _of_predictions(sources, settings, measure)
     else:
-        passes_only = isinstance(measure, PassAtK)
+        passes_only = settings.needs_every_attempt
         plain = Scoring(scale=settings.cell_scale, clip=settings.clip, passes_only=passes_only)
         scorings = [plain] * len(sources.each)
     pairs = zip(sources.each, scorings, strict=True)

@@ -7,6 +7,7 @@ import numpy as np
 from bayesbounds.claims.measures import measure_named
 from bayesbounds.claims.measures.base import Measure, Statistic
 from bayesbounds.claims.measures.macro import Macro
+from bayesbounds.claims.measures.pass_at_k import PassAtK
 from bayesbounds.claims.measures.percentile import Percentile
 from bayesbounds.claims.measures.rate import Rate
 from bayesbounds.claims.measures.scales import OpenScale
@@ -52,6 +53,10 @@ class MeasureSettings(Settings, frozen=True, kw_only=True):
     @property
     def is_mean(self) -> bool:
         return self.statistic is None
+
+    @property
+    def needs_every_attempt(self) -> bool:
+        return isinstance(self.named_measure, PassAtK)
 
     @property
     def needs_probabilities(self) -> bool:
