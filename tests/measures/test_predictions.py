@@ -71,6 +71,8 @@ def test_a_prediction_in_no_class_is_wrong_and_counted(write, cli):
         ran = cli("certify", path, "--truth", "y", "--measure", measure, "--json")
         assert ran.json["estimate"] == pytest.approx(expected)
         assert any("counted as wrong: 2 predictions" in note for note in ran.json["notes"])
+    found = bb.certify(path, truth="y", measure="precision")
+    assert (found.estimate, "counted as not flagged: 2" in str(found)) == (1, True)
 
 
 def test_a_late_fraction_makes_a_column_probabilities():

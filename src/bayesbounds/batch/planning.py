@@ -175,7 +175,7 @@ class _Basis:
 def _from_pilot(pilot: Any, settings: ScoreSettings) -> _Basis:
     with summarised(pilot, settings) as (_, claims):
         contest = claims.contest
-        sample = claims.sample(contest.views[0])
+        sample = claims.summary.sample(claims.examples, contest.views[0])
         winner = contest.competing[sample.means[contest.competing].argmax()]
         law = Law.like(sample, winner, sample.means[winner] if settings.baseline is None else 1 / 2)
     return _Basis(law, contest.settings.bound_scale, len(contest.competing), sample.n)

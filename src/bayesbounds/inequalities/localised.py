@@ -77,7 +77,7 @@ def _z(means: Floats, n: int) -> Floats:
 def _cap(gaps: Floats, delta: float) -> Floats:
     """cap(Δ) = Φ(−max(Δ − 2.25, 0)/2) / δ."""
     beyond = np.maximum(gaps - NEAR, 0) / FADE
-    return np.asarray(_erfc(beyond / math.sqrt(2)), dtype=float) / 2 / delta
+    return np.asarray(_erfc(beyond / math.sqrt(2)) / 2 / delta, dtype=float)
 
 
 def _water_level(caps: Floats) -> float:

@@ -191,7 +191,7 @@ def is_positive(truth: Any, positive: object = None) -> Floats:
         text = table.read(Request((), ("truth",), keep_empty=True)).text["truth"]
         classes = Classes.of(categories(text)[0], positive)
         codes = classes.codes(text)
-    flags = (codes == classes.positive_code).astype(float)
+    flags: Floats = (codes == classes.positive_code).astype(float)
     flags[np.isnan(codes)] = np.nan
     return flags
 

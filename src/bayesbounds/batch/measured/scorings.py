@@ -35,10 +35,8 @@ def _of_predictions(sources: Sources, settings: ScoreSettings, measure: Measure)
     classes, unknown = classes_of(
         _with(sources, labelled), settings.positive, settings.skip_unscored
     )
-    predicting = [
-        Predicting(**vars(one) | {"left_out": unknown}, measure=measure, classes=classes)
-        for one in labelled
-    ]
+    surveyed: dict[str, Any] = {"left_out": unknown, "measure": measure, "classes": classes}
+    predicting = [Predicting(**vars(one) | surveyed) for one in labelled]
     probabilities = probability_columns(_with(sources, predicting), measure)
     return [
         replace(one, probabilities=columns)

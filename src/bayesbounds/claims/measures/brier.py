@@ -16,5 +16,5 @@ class Brier(Measure):
     needs_positive = True
 
     def cells(self, predictions: Predictions) -> Floats:
-        errors = predictions.values - predictions.is_positive.astype(float)
+        errors: Floats = predictions.values - predictions.is_positive.astype(float)
         return np.square(errors, out=errors)

@@ -62,7 +62,8 @@ def tail_at(m: Floats, alpha: Floats, gathered: Gathered, terms: Terms) -> Float
     def binned(bins: Bins) -> Floats:
         return gathered.fold(partial(_binned, terms, m, top, bins))
 
-    return round_down(top * lower_bounds(sums, alpha, binned, gathered.in_memory), 256)
+    bounds: Floats = top * lower_bounds(sums, alpha, binned, gathered.in_memory)
+    return round_down(bounds, 256)
 
 
 def _binned(terms: Terms, m: Floats, top: Floats, bins: Bins, rows: Rows) -> Floats:
