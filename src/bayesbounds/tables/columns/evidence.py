@@ -94,6 +94,9 @@ class Evidence:
         )
 
 
+_NO_EVIDENCE = Evidence()
+
+
 @dataclass(frozen=True)
 class Witness:
     """Gathers evidence about one table.
@@ -134,8 +137,11 @@ class Witness:
         columns = self.columns
         return is_guessed(columns) and not columns.said.get("explicit") and not columns[TRUTH]
 
-    def gather(self, batch: Batch) -> Evidence:
-        """The evidence on whether each column is a candidate, and each example independent."""
+    def gather(self, batch: Batch, so_far: Evidence = _NO_EVIDENCE) -> Evidence:
+        """The evidence on whether each column is a candidate, and each example independent.
+
+        Rows are skipped if the samples of `so_far`, to which this will be added, would drop them.
+        """
         if not len(batch) or not self._is_wanted:
             return Evidence(len(batch))
         own = [column for column in batch.columns if column in self._score_set]
@@ -143,10 +149,19 @@ class Witness:
         if len(own) < len(batch.columns):
             numbers = numbers[:, [column in self._score_set for column in batch.columns]]
         extents = {tuple(own): Extent.of(numbers)} if self.guesses_scores and own else {}
-        groups = {column: self._groups(batch, numbers, column) for column in self.grouping if own}
+        groups = {
+            c: self._groups(batch, numbers, c, so_far.groups.get(c)) for c in self.grouping if own
+        }
         return Evidence(len(batch), extents, groups, attempts=self._attempts(batch))
 
-    def gather_repeats(self, batch: Batch, file: int, owner: str, compared: list[int]) -> Evidence:
+    def gather_repeats(
+        self,
+        batch: Batch,
+        file: int,
+        owner: str,
+        compared: list[int],
+        so_far: Evidence = _NO_EVIDENCE,
+    ) -> Evidence:
         """The evidence on whether one id's rows are repeats.
 
         `owner` names whose scores the table holds, and `compared` are their places in the batch.
@@ -154,7 +169,7 @@ class Witness:
         if not len(batch) or not self._is_wanted or not self.columns[ID]:
             return Evidence()
         keys = batch.hashes((*self.columns[GROUP], *self.columns[ID]), excused=True)
-        limit = limit_for(keys)
+        limit = limit_for(keys, so_far.repeats.get(""))
         rows = np.flatnonzero(keys < limit)
         keys, part = keys[rows], batch.take(rows)
         cells = mix(keys + column_keys([owner])) + part.hashes(self.columns[MODEL], excused=True)
@@ -194,11 +209,13 @@ class Witness:
         cells = self.columns.table.head[column]
         return hints.is_output(column) and sum(map(len, cells)) > _SHORT_TEXT * len(cells)
 
-    def _groups(self, batch: Batch, numbers: Floats, column: str) -> GroupSample:
+    def _groups(
+        self, batch: Batch, numbers: Floats, column: str, so_far: GroupSample | None
+    ) -> GroupSample:
         from bayesbounds.tables.arrow import is_blank
 
         keys, filled = batch.hashes([column], excused=True), ~is_blank(batch.text[column])
-        limit = limit_for(keys[filled])
+        limit = limit_for(keys[filled], so_far)
         rows = np.flatnonzero(filled & (keys < limit))
         part = batch.take(rows)
         values = np.column_stack([self._amounts(part, column), self._means(part, numbers[rows])])

@@ -93,7 +93,8 @@ def settings_among(sample: GroupSample) -> Ints:
     means = means_by(cells, sample.values)
     spreads = means_by(cells, np.abs(sample.values - means[cells]))[repeated]
     is_setting = (np.ptp(means[repeated], axis=0) < 1e-12) & (spreads.min(axis=0) > 1e-12)
-    return np.empty(0, np.int64) if is_setting.all() else np.flatnonzero(is_setting)
+    has_rival = (np.isfinite(means).any(axis=0) & ~is_setting).any()
+    return np.flatnonzero(is_setting & has_rival)
 
 
 def _is_fixed_design(labels: Hashes, spread: _Spread) -> bool:

@@ -50,10 +50,11 @@ class GroupSample:
         return GroupSample(self.keys[kept], self.labels[kept], self.values[kept], limit)
 
 
-def limit_for(keys: Hashes) -> np.uint64:
-    """The greatest limit that at most `MOST_ROWS` of these keys are below."""
-    if len(keys) <= MOST_ROWS:
-        return _NO_LIMIT
+def limit_for(keys: Hashes, so_far: GroupSample | None = None) -> np.uint64:
+    """The greatest limit, up to `so_far`'s, that at most `MOST_ROWS` of these keys are below."""
+    most = _NO_LIMIT if so_far is None else so_far.limit
+    if np.count_nonzero(keys < most) <= MOST_ROWS:
+        return most
     return np.uint64(np.partition(keys, MOST_ROWS)[MOST_ROWS])
 
 

@@ -53,6 +53,8 @@ def _find_metric(columns: Columns) -> list[str]:
     readings = [Reading(f"it is {quoted(c)}", {"metric": c}) for c in found[:_MOST_READINGS]]
     if columns[MODEL]:
         readings.append(Reading("they are candidates", {"column": found, "model": None}))
+    elif columns.said.get("is_stream") and columns.said.get("one_candidate"):
+        readings.append(Reading("they are all metrics of the test", {"column": found}))
     raise AmbiguousError(
         f"{columns.table.name} has several columns that could be the score: {listed(found)}.",
         *readings,
