@@ -112,7 +112,7 @@ def test_a_bound_without_an_end_saves_prints_and_draws(tmp_path):
     assert bb.verify(tmp_path / "saved.json", latencies)
     assert "says nothing" in str(result)
     lead = bb.compare(latencies, old="a", new="b", measure="p95", lower_is_better=True)
-    assert lead.verdict == "undecided"
+    assert (lead.verdict, "No margin would pass" in str(lead)) == ("undecided", True)
     assert all(one.plot().axes for one in (result, lead))
 
 

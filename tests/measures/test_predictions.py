@@ -118,6 +118,33 @@ def test_columns_that_are_no_predictions_are_left_out():
     assert [c.name for c in bb.certify(frame, truth="label").candidates] == ["prediction"]
 
 
+@pytest.mark.parametrize("spell", [int, ["ham", "spam"].__getitem__])
+@pytest.mark.parametrize("extra", ["confidence", "Score", "is_correct", "latency_s", "age"])
+def test_what_only_goes_with_a_prediction_cannot_win(table, rng, spell, extra):
+    frame = pd.DataFrame({"gold": table.gold.map(spell), "prediction": table.b.map(spell)})
+    values = {"is_correct": table.b == table.gold, "age": rng.integers(18, 80, 120)}
+    frame[extra] = values.get(extra, rng.uniform(0.5, 1, 120))
+    result = bb.certify(frame, truth="gold", measure="recall", positive=spell(1))
+    assert [one.name for one in result.candidates] == ["prediction"]
+    assert extra in result.read.roles["not used"]
+
+
+def test_a_lone_score_is_a_probability_and_is_what_auc_ranks(table, rng):
+    frame = table[["gold"]].assign(score=rng.random(120))
+    assert bb.certify(frame, truth="gold").best == "score"
+    assert bb.certify(frame.assign(prediction=table.a), truth="gold", measure="auc").tried == 2
+
+
+@pytest.mark.parametrize("extra", ["b_correct", "b_latency", "age"])
+def test_a_column_that_may_be_a_grade_or_a_feature_is_asked_about(table, rng, extra):
+    values = {"b_correct": table.b == table.gold, "age": rng.integers(18, 80, 120)}
+    frame = table.assign(**{extra: values.get(extra, rng.random(120))})
+    with pytest.raises(AmbiguousError, match=extra) as raised:
+        f1(frame, measure="auc")
+    without, with_all = (f1(frame, measure="auc", **r.options) for r in raised.value.readings)
+    assert (without, len(with_all)) == (f1(table, measure="auc"), 3)
+
+
 def test_a_copy_of_the_truth_cannot_win(table):
     with pytest.raises(AmbiguousError, match="copy of the truth"):
         bb.certify(table, truth=table.gold.to_numpy())

@@ -1,5 +1,6 @@
 """A comparison of two runs in words, as a table and as a picture."""
 
+import math
 from typing import TYPE_CHECKING
 
 from bayesbounds.batch.comparison import PASSING, Comparison
@@ -88,6 +89,8 @@ def _figures(result: Comparison, words: Wording) -> list[str]:
 def _advice(result: Comparison, words: Wording) -> list[str]:
     if result.passing_margin is None:
         return []
+    if math.isinf(result.passing_margin):
+        return ["No margin would pass, because these data do not bound the lead from below."]
     if result.examples_to_settle is not None:
         size = counted(result.examples_to_settle, _unit(result))
         settling = f"A fresh run on about {size} would probably settle it."

@@ -88,15 +88,14 @@ class Classes:
         """`positive`, for a use that cannot do without it."""
         if self.positive is not None:
             return self.positive
+        labels = sorted(self.names.values())
         evidence = (
-            f"The truth's labels are {listed(self.names.values())}, so --positive must say which "
-            "one is flagged."
+            f"The truth's labels are {listed(labels)}, so --positive must say which one is flagged."
         )
         if len(self.names) > _FEW_CLASSES:
             raise InputError(evidence)
         readings = (
-            Reading(f"{quoted(name)} is the positive label", {"positive": name})
-            for name in self.names.values()
+            Reading(f"{quoted(name)} is the positive label", {"positive": name}) for name in labels
         )
         raise AmbiguousError(evidence, *readings)
 

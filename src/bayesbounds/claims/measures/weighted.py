@@ -33,6 +33,8 @@ class Weighted(Statistic):
     def measured(self, gathered: Gathered, view: View) -> Measured:
         total: RatioSums = gathered.total
         observed = np.minimum(share(total.numerator, total.denominator), 1)
+        if view.rival is not None:  # With no weight at all, neither is ahead.
+            observed = np.where(total.denominator > 0, observed, 1 / 2)
 
         def lower(alpha: Floats) -> Floats:
             def room(m: Floats, active: Flags) -> Floats:

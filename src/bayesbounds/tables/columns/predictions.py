@@ -3,6 +3,7 @@
 from collections import Counter
 
 from bayesbounds.errors import AmbiguousError, InputError
+from bayesbounds.tables import names
 from bayesbounds.tables.cells import is_missing, is_number
 from bayesbounds.tables.columns import hints
 from bayesbounds.tables.columns.resolver import Columns
@@ -10,7 +11,9 @@ from bayesbounds.tables.labels import loose_code
 from bayesbounds.tables.table import Table
 from bayesbounds.wording import listed, quoted
 
-_FEWEST_TO_JUDGE = 20
+_FEWEST_TO_JUDGE, _MOST_STRAY_LABELS = 20, 5
+# A model's certainty in its own answer goes by these names, and so does a probability.
+_CERTAINTIES = {"confidence", "score"}
 
 
 def prediction_columns(columns: Columns, truth: str) -> list[str]:
@@ -24,6 +27,8 @@ def prediction_columns(columns: Columns, truth: str) -> list[str]:
         alike = (c for c in free if not table.holds_numbers(c) and predicts(table, c, truth))
         labels = _labels(table, truth).union(*(_labels(table, column) for column in alike))
         found = [c for c in free if _could_be_read(columns, c, truth, labels)]
+        found = [c for c in found if not _is_beside(columns, c, found, labels)] or found
+        _check_are_alike(columns, found, labels)
     if not found:
         raise InputError(
             f"{table.name} has no column of predictions beside the truth {quoted(truth)}, whose "
@@ -70,6 +75,47 @@ def _could_be_read(columns: Columns, column: str, truth: str, labels: set[float]
         return True
     # Beside many classes, of which none is singled out, a fraction is a confidence or a cost.
     return predicts(table, column, truth) or hints.holds_whole_numbers(table, column)
+
+
+def _is_beside(columns: Columns, column: str, found: list[str], labels: set[float]) -> bool:
+    """Whether a column only goes with the predictions. A confidence would flag every row."""
+    measure, owner = hints.measure_in(column)
+    is_only_a_measure = bool(measure) and not owner and columns.table.holds_numbers(column)
+    if is_only_a_measure and not measure & names.PROBABILITY_WORDS:
+        return True
+    if columns.said.get("needs_probabilities"):
+        return False
+    if is_only_a_measure and measure <= _CERTAINTIES:
+        return any(map(hints.is_output, found)) or not all(map(columns.table.holds_numbers, found))
+    return _holds_amounts(columns.table, column, labels)
+
+
+def _holds_amounts(table: Table, column: str, labels: set[float]) -> bool:
+    """Whether, beside two classes, it holds many whole numbers that are neither."""
+    strays = _labels(table, column) - labels
+    return (
+        len(labels) == 2
+        and len(strays) > _MOST_STRAY_LABELS
+        and hints.holds_whole_numbers(table, column)
+    )
+
+
+def _check_are_alike(columns: Columns, found: list[str], labels: set[float]) -> None:
+    """A grade or a feature could win, if it were taken for a model."""
+    table = columns.table
+    odd = [
+        column
+        for column in filter(table.holds_numbers, found)
+        if "correct" in hints.words(column)
+        or (names.sounds_like_loss(column) and not _labels(table, column) <= labels)
+        or _holds_amounts(table, column, labels)
+    ]
+    if 0 < len(odd) < len(found):
+        raise AmbiguousError(
+            f"In {table.name}, {listed(odd)} may describe the examples rather than predict them.",
+            columns.adding("they are no predictions", "ignore", *odd),
+            columns.adding("they are all candidates", "column", *found),
+        )
 
 
 def _is_named_so(column: str) -> bool:
