@@ -220,7 +220,7 @@ def _fold_source[Total: Mergeable](
             return work(block, tally)
 
         total = add_up(map(fold_rows, cache_sized(batch.numbers)))
-        seen = source.evidence(batch) if is_first else Evidence()
+        seen = source.evidence(batch, evidence) if is_first else Evidence()
         return total, ids if source.ids else np.empty(0, np.uint64), seen
 
     ids, total, evidence = _Ids(), None, Evidence()

@@ -96,8 +96,8 @@ def _read(folder: Path, memory: float, is_wide: bool, by_file: bool, source: Sou
         labels[:, CELLS] = other_words(batch)
         if len(cells.beside):
             labels[:, BESIDE] = cells.beside[:, 0].view(np.uint64)
-        seen = source.evidence(batch)
-        seen += source.repeat_evidence(batch, source.number if by_file else 0)
+        seen = source.evidence(batch, found.evidence)
+        seen += source.repeat_evidence(batch, source.number if by_file else 0, found.evidence)
         if is_wide:
             labels[:, CELLS] += cell_sums(batch.numbers, keys)
             return batch, Rows(labels, np.ascontiguousarray(cells.values)), seen, cells.noted

@@ -84,16 +84,16 @@ class Source:
             percent_of=self.scoring.scale.percent_of,
         )
 
-    def evidence(self, batch: Batch) -> Evidence:
+    def evidence(self, batch: Batch, so_far: Evidence) -> Evidence:
         return self.witness.gather(
-            self.scoring.as_scores(batch) if self.witness.grouping else batch
+            self.scoring.as_scores(batch) if self.witness.grouping else batch, so_far
         )
 
-    def repeat_evidence(self, batch: Batch, file: int) -> Evidence:
+    def repeat_evidence(self, batch: Batch, file: int, so_far: Evidence) -> Evidence:
         own = set(self.shared or batch.columns)
         compared = [place for place, column in enumerate(batch.columns) if column in own]
         owner = self.run or ("" if self.model else "\n".join(sorted(own)))
-        return self.witness.gather_repeats(batch, file, owner, compared)
+        return self.witness.gather_repeats(batch, file, owner, compared, so_far)
 
     def hashes(self, batch: Batch, *columns: str | None) -> Hashes:
         """Hashes of these columns, which a row that will be skipped may leave blank."""
