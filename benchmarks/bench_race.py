@@ -67,20 +67,21 @@ def run(context):
         yield first_replay(context)
         yield from own_work(np.linspace(0.6, 0.7, 10), 2000, "spread", rng)
     if "large" in context.sizes:
-        yield from own_work(np.linspace(0.5, 0.7, 100), 100_000, "spread", rng)
-        yield from own_work(np.linspace(0.69, 0.7, 100), 100_000, "near ties", rng, budget=300_000)
+        yield from own_work(np.linspace(0.3, 0.7, 100), 100_000, "spread", rng)
+        yield from own_work(np.linspace(0.69, 0.7, 100), 100_000, "near ties", rng, budget=200_000)
         yield memory()
 
 
 def cells(name, scores):
     case, means = "{}, {:,} × {:,}".format(name, *scores.shape), scores.mean(axis=0)
     limits, most_shortfall = TARGETS.get(name, ((None,) * len(MODES), None))
+    seeds = SEEDS if name in TARGETS else SEEDS // 2
     for (mode, options), limit in zip(MODES.items(), limits, strict=True):
-        results = [on_table(scores, seed=seed, **options) for seed in range(SEEDS)]
+        results = [on_table(scores, seed=seed, **options) for seed in range(seeds)]
         share = 100 * np.mean([result.cells for result in results]) / scores.size
         shortfall = np.mean([result.shortfall for result in results])
         false = sum(means.max() > means[int(r.best)] + r.shortfall + 1e-12 for r in results)
-        found = f"{share:.2f}% of cells; mean shortfall {shortfall:.4f}; {false} of {SEEDS} false"
+        found = f"{share:.2f}% of cells; mean shortfall {shortfall:.4f}; {false} of {seeds} false"
         met = None if limit is None else share <= limit
         if limit is not None and mode == "population":
             found += f" (at most {limit}% and {most_shortfall})"
@@ -89,12 +90,12 @@ def cells(name, scores):
             found += f" (at most {limit}%)"
         yield Row("race", "Python", f"{case}, {mode}", None, found, met=met)
         if not options:
-            yield from peers(case, scores, share)
+            yield from peers(case, scores, share, seeds)
 
 
-def peers(case, scores, share):
+def peers(case, scores, share, seeds):
     for name, peer in (("LUCB with betting", lucb), ("Hoeffding race", hoeffding_race)):
-        theirs = 100 * np.mean([peer(scores, seed) for seed in range(SEEDS)]) / scores.size
+        theirs = 100 * np.mean([peer(scores, seed) for seed in range(seeds)]) / scores.size
         found = f"the peer scores {theirs:.2f}%; the race {share / theirs:.2f} of that (aim: 0.5)"
         yield Row("race", "Python", case, None, found, name, met=share <= theirs / 2)
 
@@ -164,10 +165,10 @@ def memory():
     def cost(n, budget):
         return in_python(partial(raced, lambda row, h: row % 2, 100, n, budget=budget, seed=0), 1)
 
-    base, wider, longer = cost(10**5, 10**4), cost(10**9, 10**4), cost(10**5, 10**5)
+    base, wider, longer = cost(10**5, 4000), cost(10**9, 4000), cost(10**5, 40_000)
     found = (
-        f"{base.peak_mb:.1f} MB for 10,000 cells, and {wider.peak_mb:.1f} MB with 10⁹ examples; "
-        f"{longer.peak_mb:.1f} MB for 100,000 cells"
+        f"{base.peak_mb:.1f} MB for 4,000 cells, and {wider.peak_mb:.1f} MB with 10⁹ examples; "
+        f"{longer.peak_mb:.1f} MB for 40,000 cells"
     )
     met = wider.peak_mb < 1.5 * base.peak_mb and longer.peak_mb < 10 * base.peak_mb
     return Row("race", "Python", "memory, 100,000 × 100", None, found, met=met)

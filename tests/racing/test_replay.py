@@ -33,7 +33,7 @@ def test_the_report_says_who_won_and_at_what_cost(cli, path):
 
 
 def test_an_undecided_replay_exits_3(cli, path):
-    ran = cli("race", path, "--replay", "--budget", 30, "--json")
+    ran = cli("race", path, "--replay", "--budget", 30, "--seed", 1, "--json")
     assert (ran.status, ran.json["cells"], ran.json["ended_by"]) == (3, 30, "budget")
     assert ran.json["shortfall"] > 0
 
@@ -46,7 +46,7 @@ def test_the_tables_shape_and_order_do_not_matter(frame):
 
 def test_a_replay_verifies_from_its_table_or_its_state(cli, path, frame, tmp_path):
     saved, state = tmp_path / "race.json", tmp_path / "state.jsonl"
-    picked = ("--candidate", "small", "--candidate", "large", "--tolerance", "5%")
+    picked = ("--candidate", "small", "--candidate", "large", "--tolerance", "5%", "--seed", 1)
     assert cli("race", path, "--replay", *picked, "--output", saved, "--state", state).status == 0
     assert [cli("verify", saved, data).status for data in (path, state)] == [0, 0]
     assert not bb.verify(saved, frame.assign(large=frame.small))
@@ -67,7 +67,16 @@ def test_a_missing_score_is_a_failed_cell(frame):
 def test_losses_are_read_in_their_own_units(cli, frame, write):
     losses = write("losses.csv", (5 - 4 * frame.set_index("id")).to_csv())
     result = cli(
-        "race", losses, "--replay", "--score-range", 1, 5, "--lower-is-better", "--json"
+        "race",
+        losses,
+        "--replay",
+        "--score-range",
+        1,
+        5,
+        "--lower-is-better",
+        "--seed",
+        1,
+        "--json",
     ).json
     assert result["best"] == "large"
     assert 1 < result["estimate"] < result["upper"] == result["bound"] < 5

@@ -17,6 +17,7 @@ _LEAST_PLAN = 8
 _MOST_BLOCKED = 64
 _HOPE = 1.25  # The standard errors by which a rival may be worse than it looks.
 _BET_COST = 2.4  # Betting settles a gap g in about this many times ℓv/g² rows.
+_LOOK_AGAIN = 1.004  # A plan is checked each time that the cells grow by this factor.
 _RERANK = 1.03  # Hard rows are ranked again each time that the cells grow by this factor.
 
 
@@ -30,6 +31,7 @@ class Schedule:
         self._frontier = [0] * count  # Every position before it is taken.
         self._taken_ahead: list[set[int]] = [set() for _ in range(count)]
         self._planned: deque[tuple[int, int]] = deque()  # Candidates, and how many cells each.
+        self._next_look = 0.0
         self._hard_rows: HardRows | None = None
         self._hard_cursors: dict[int, int] = {}  # For each rival that gets the hard rows first.
 
@@ -44,6 +46,10 @@ class Schedule:
         standings = self._standings
         if standings.is_over or standings.is_current:
             return
+        cells = self._board.cells
+        if self._planned and cells < self._next_look:
+            return
+        self._next_look = cells * _LOOK_AGAIN
         if not (self._planned and standings.has_open_rival()):
             self._planned.clear()
             standings.review(self._hard_cursors)
