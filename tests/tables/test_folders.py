@@ -69,3 +69,17 @@ def test_a_table_takes_one_metric(cli, tmp_path):
     refused = cli("certify", path, "--metric", "score", "--metric", "other")
     assert refused.status == 2
     assert "score, other" in refused.err
+
+
+def test_a_dask_series_reads_as_its_pandas_series():
+    import dask.dataframe as dd
+
+    scores = pd.Series([1.0, 0.0, 1.0, 1.0], name="a")
+    assert bb.certify(dd.from_pandas(scores, 2)).bound == bb.certify(scores).bound
+
+
+def test_tracked_tables_are_one_candidate_for_each_run(write, tmp_path):
+    for run, data in (("first", "[[1, 0], [2, 1]]"), ("second", "[[2, 1], [1, 1]]")):
+        write(f"{run}/artifacts/table.json", f'{{"columns": ["example", "score"], "data": {data}}}')
+    found = [(each.name, each.estimate) for each in bb.certify(tmp_path).candidates]
+    assert found == [("second", 1), ("first", 0.5)]

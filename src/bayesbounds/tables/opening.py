@@ -47,6 +47,8 @@ def open_tables(
 
         return open_files([*map(os.fspath, paths)], options, live, progress, every_attempt)
     options.check_one_metric(name)
+    if hasattr(type(source), "to_frame"):
+        source = source.to_frame()
     if is_dask_frame(source):
         from bayesbounds.tables.formats.dask_frames import DaskTable
 
@@ -55,8 +57,6 @@ def open_tables(
         return [
             open_table(frame, f"{name}[{place}]", options) for place, frame in enumerate(source)
         ]
-    if hasattr(source, "to_frame") and not hasattr(source, "columns"):
-        source = source.to_frame()
     if is_frame(source) or isinstance(source, Mapping):
         from bayesbounds.tables.formats.columnar import FrameTable
 

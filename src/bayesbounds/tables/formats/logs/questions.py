@@ -13,7 +13,7 @@ type Example = tuple[str, str]  # A task, and an id within it.
 
 @dataclass(frozen=True)
 class Groups:
-    """Each example's group, named after a cluster or one of its members, and what makes the groups."""
+    """Each example's group, named after a cluster or a member, and what makes the groups."""
 
     column: str
     of: dict[Example, str]
