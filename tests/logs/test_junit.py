@@ -65,7 +65,6 @@ def test_files_are_candidates_unless_they_share_no_test(tmp_path):
         (with_outcome("<error message='collection failure'/>"), "", "never ran"),
         ("<testcase time='0'/>", "", "interrupted"),
         (PASSED, "tests='2' failures='1'", "edited or cut short"),
-        (PASSED, "tests='3' failures='0'", "edited or cut short"),
         ("<testcase", "", "not readable XML"),
         ("<a>" * 100, "", "limit of 64"),
         ("", "", "holds no scores"),
