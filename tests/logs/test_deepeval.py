@@ -13,7 +13,8 @@ def case(asked, success=True, **more):
 
 
 def test_cases_that_ask_the_same_are_repeats(tmp_path):
-    result = bb.certify(deepeval(tmp_path / "run.json", case("a"), case("a", False), case("b")))
+    cases = case("a"), case("a", False), case("b"), case("b")
+    result = bb.certify(deepeval(tmp_path / "run.json", *cases))
     assert (result.n, result.estimate) == (2, 0.75)
 
 

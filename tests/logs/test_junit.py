@@ -37,6 +37,13 @@ def test_a_skipped_test_can_be_left_out(path):
     assert (result.n, result.estimate) == (1, 1)
 
 
+@pytest.mark.parametrize("body", [PASSED * 2, with_outcome("<flakyFailure/>")])
+def test_a_pass_on_a_rerun_is_disclosed(path, body):
+    result = bb.certify(junit(path, body))
+    assert result.n == 1
+    assert "1 test that passed after more than one run" in notes(result)
+
+
 def test_one_name_in_two_classes_is_two_tests(path):
     assert bb.certify(junit(path, PASSED + PASSED.replace("'c'", "'d'"))).n == 2
 

@@ -1,6 +1,7 @@
 """lm-evaluation-harness."""
 
 import gzip
+import re
 
 import pytest
 
@@ -68,21 +69,25 @@ def test_a_question_under_two_tasks_counts_once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "candidates"),
+    ("arguments", "other"),
     [
-        ("revision=v2", ["m", "m (revision=v2)"]),
-        ("peft=adapter", ["m", "m (peft=adapter)"]),
-        ("load_in_4bit=True", ["m", "m (load_in_4bit=true)"]),
-        ("num_key_heads=2", ["m", "m (num_key_heads=2)"]),
-        ({"pretrained": "m", "quantization": "awq"}, ["m", "m (quantization=awq)"]),
-        ("batch_size=8,device=cpu,revision=main,api_key=hush", ["m"]),
+        ("revision=v2", "revision=v2"),
+        ("peft=adapter", "peft=adapter"),
+        ("load_in_4bit=True", "load_in_4bit=true"),
+        ("num_key_heads=2", "num_key_heads=2"),
+        ({"pretrained": "m", "quantization": "awq"}, "quantization=awq"),
+        ("batch_size=8,device=cpu,revision=main,api_key=hush", None),
     ],
 )
-def test_arguments_that_make_another_model(tmp_path, arguments, candidates):
+def test_arguments_that_make_another_model(tmp_path, arguments, other):
     arguments = f"pretrained=m,{arguments}" if isinstance(arguments, str) else arguments
     lm_eval(tmp_path, [1, 0], "x", config={"model_args": "pretrained=m"})
     lm_eval(tmp_path, [1, 1], "y", day=2, config={"model_args": arguments})
-    assert sorted(estimates(bb.certify(tmp_path))) == candidates
+    if other is None:
+        assert estimates(bb.certify(tmp_path)) == {"m": 0.75}
+    else:
+        with pytest.raises(bb.InputError, match=re.escape(f"m ran x, m ({other}) ran y")):
+            bb.certify(tmp_path)
 
 
 def test_an_address_stays_out_of_a_candidates_name(tmp_path):

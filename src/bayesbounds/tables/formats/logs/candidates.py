@@ -38,7 +38,7 @@ def candidate_names(runs: Sequence[Run], by_log: bool) -> list[str]:
 
 
 def check_overlap(runs: Sequence[Run], names: Sequence[str], families: Sequence[str]) -> None:
-    """Refuse a candidate that ran the same task as its rivals, on quite other examples."""
+    """Refuse a candidate that shares no example with its rivals on a task, or with any at all."""
     examples: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     entrants: dict[str, set[str]] = defaultdict(set)
     for run, name, family in zip(runs, names, families, strict=True):
@@ -57,6 +57,12 @@ def check_overlap(runs: Sequence[Run], names: Sequence[str], families: Sequence[
                 f"{listed(sorted(entrants[family] - {name}))}: its questions differ. Run every "
                 "candidate on the same questions, or certify each alone."
             )
+    if not joined and len(set(names)) > 1:
+        ran = dict.fromkeys(f"{name} ran {run.task}" for run, name in zip(runs, names, strict=True))
+        raise InputError(
+            f"No two candidates ran the same task: {listed(ran)}. Run every candidate on the same "
+            "tasks, or certify each alone."
+        )
 
 
 def _places(labels: Sequence[str]) -> dict[str, list[int]]:

@@ -22,9 +22,10 @@ def scores_of(run: Run, metric: Metric) -> Floats:
     except ValueError, TypeError, OverflowError:
         scores = np.empty((0, 0))
     if scores.ndim != 1:
+        other = f"--metric {metric.name}/mean" if metric.is_reduced else "another --metric"
         raise InputError(
-            f"In {run.source}, {quoted(metric.name)} is not one number for each example, so its "
-            "mean cannot be certified. Pick another --metric."
+            f"In {run.source}, {quoted(metric.label)} is not one number for each example, so its "
+            f"mean cannot be certified. Pass {other}."
         )
     return scores
 

@@ -12,6 +12,7 @@ from bayesbounds.wording import counted, quoted
 
 _ROOTS = ("testsuites", "testsuite")
 _FAULTS = ("failure", "error")
+_RETRIES = ("flakyFailure", "flakyError")  # As Maven's Surefire writes them.
 _CHUNK = 2**20
 _UNKNOWN_TESTS = ("collection failure", "internal error")
 
@@ -51,6 +52,7 @@ class _Report:
         self.suites: list[tuple[int, dict[str, str], Counter[str]]] = []
         self.suite_count = self.expected_failures = 0
         self.scores: dict[_Test, float | None] = {}
+        self.rerun: set[_Test] = set()
         self.test: _Test | None = None
         self.faulty = False
         self.stated: Counter[str] = Counter()
@@ -87,6 +89,11 @@ class _Report:
         notes = []
         if self.expected_failures:
             notes.append(f"{self.name} has {counted(self.expected_failures, 'xfail')}, scored 0.")
+        if rerun := sum(self.scores[test] == 1 for test in self.rerun):
+            notes.append(
+                f"{self.name} has {counted(rerun, 'test')} that passed after more than one run. "
+                "The bound is on passing within the reruns allowed, and not on passing at once."
+            )
         metric = Metric("passed", attempts, [*self.scores.values()], figure, higher_is_better=True)
         return Run(
             tool="JUnit",
@@ -124,6 +131,8 @@ class _Report:
         number, suite, found = self.suites[-1]
         found["testcase"] += 1
         self.test = (number, attributes.get("classname", suite.get("name", "")), attributes["name"])
+        if self.test in self.scores:
+            self.rerun.add(self.test)
         self.scores.setdefault(self.test, 1.0)
         self.faulty = False
         limits.check_attempts(self.name, len(self.scores))
@@ -145,6 +154,8 @@ class _Report:
             self.expected_failures += 1
         elif tag == "skipped" and self.scores[test]:
             self.scores[test] = None
+        elif tag in _RETRIES:
+            self.rerun.add(test)
 
     def _check_counts(self, attributes: dict[str, str], found: Counter[str]) -> None:
         """Some writers count faults, and some the tests that have any."""
