@@ -118,7 +118,9 @@ def test_a_suite_may_mix_metric_names(cli, tmp_path):
     assert "--metric acc --metric f1" in cli("certify", tmp_path).err
     assert "has no metric 'acc'" in cli("certify", tmp_path, "--metric", "acc").err
     assert "no metric 'f2'" in cli("certify", tmp_path, "--metric", "acc", "--metric", "f2").err
-    assert "acc for x; f1 for y" in cli("certify", tmp_path, "--metric", "acc", "--metric", "f1").out
+    assert (
+        "acc for x; f1 for y" in cli("certify", tmp_path, "--metric", "acc", "--metric", "f1").out
+    )
     assert bb.certify(tmp_path, metric=["acc", "f1"]).estimate == 0.75
 
 

@@ -79,6 +79,13 @@ def test_a_changed_assertion_is_another_question(tmp_path):
         bb.compare(tmp_path / "old.json", tmp_path / "new.json")
 
 
+def test_files_in_two_checkouts_are_the_same_test(tmp_path):
+    for name in ("old", "new"):
+        rows = [result(0, {"text": f"file:///ci/{name}/story.txt"}), result(1, {"text": "Hi"})]
+        promptfoo(tmp_path / f"{name}.json", rows, config={"basePath": f"/ci/{name}"})
+    assert bb.compare(tmp_path / "old.json", tmp_path / "new.json").n == 2
+
+
 def test_runs_with_no_test_in_common_are_not_compared(tmp_path):
     paths = [promptfoo(tmp_path / f"{name}.json", [result(0, {"q": name})]) for name in "ab"]
     with pytest.raises(bb.InputError, match="in common"):

@@ -133,6 +133,7 @@ def _open_json_lines(text: TextSource, options: ReadOptions, known: Known) -> Op
 
 def _open_json(text: TextSource, options: ReadOptions) -> Opened:
     from bayesbounds.tables.formats import json_files
+    from bayesbounds.tables.formats.header import OneRowHeaders
     from bayesbounds.tables.formats.logs import decoding, deepeval, inspect_ai, promptfoo
 
     name, document = text.name, text.read()
@@ -142,7 +143,8 @@ def _open_json(text: TextSource, options: ReadOptions) -> Opened:
         return [inspect_ai.read_document(name, document)]
     if deepeval.is_run(fields):
         return [deepeval.read(name, document, fields)]
-    if runs := promptfoo.read_document(name, fields):
+    is_version_1 = isinstance(options, OneRowHeaders)  # Its digests are of the ids that it made.
+    if runs := promptfoo.read_document(name, fields, whole_paths=is_version_1):
         return runs
     if "results" in fields and _RESULTS_KEYS & fields.keys() and "evalId" not in fields:
         raise _ResultsFileError(

@@ -65,16 +65,24 @@ class _Column(Struct):
     metrics: _Totals | None = None
 
 
+class _Config(Struct, rename="camel"):
+    base_path: str | None = None
+
+
 def is_result(fields: Fields) -> bool:
     return {"provider", "success"} <= fields.keys() and bool({"vars", "testCase"} & fields.keys())
 
 
 def read_lines(text: TextSource) -> list[Run]:
-    return _runs(text.name, decode_lines(text, _Result), [], ran_once=False)
+    return _runs(text.name, decode_lines(text, _Result), [], ran_once=False, base=None)
 
 
-def read_document(name: str, fields: Fields) -> list[Run]:
-    """The runs under results.results, or none if this is not promptfoo's output."""
+def read_document(name: str, fields: Fields, whole_paths: bool) -> list[Run]:
+    """The runs under results.results, or none if this is not promptfoo's output.
+
+    Unless `whole_paths`, a variable's file is known by its path from the configuration's folder,
+    so that runs in two checkouts match.
+    """
     options = fields
     if _opens(fields.get("results"), b"{"):
         fields = decode_fields(name, fields["results"])
@@ -84,11 +92,13 @@ def read_document(name: str, fields: Fields) -> list[Run]:
     if first is None or not _opens(first, b"{") or not is_result(decode_fields(name, first)):
         return []
     runtime = field_of(name, options, "runtimeOptions", dict[str, Any])
+    config = field_of(name, options, "config", _Config)
     return _runs(
         name,
         field_of(name, fields, "results", list[_Result]) or [],
         field_of(name, fields, "prompts", list[_Column]) or [],
         ran_once=runtime is not None and runtime.get("repeat") in (None, 1),
+        base=None if whole_paths or config is None else config.base_path,
     )
 
 
@@ -96,9 +106,11 @@ def _opens(value: msgspec.Raw | None, bracket: bytes) -> bool:
     return value is not None and memoryview(value)[:1] == bracket
 
 
-def _runs(name: str, results: list[_Result], totals: list[_Column], ran_once: bool) -> list[Run]:
+def _runs(
+    name: str, results: list[_Result], totals: list[_Column], ran_once: bool, base: str | None
+) -> list[Run]:
     results.sort(key=lambda row: (row.test_idx or 0, row.prompt_idx or 0))
-    tests = _Tests(name, results, ran_once)
+    tests = _Tests(name, results, ran_once, base)
     columns: dict[tuple[str, str, int | None], list[int]] = defaultdict(list)
     for place, row in enumerate(results):
         label = " ".join(str((row.prompt and row.prompt.label) or "").split())
@@ -142,7 +154,7 @@ class _Tests:
     assertions as well, and tests whose variables are hidden get a number.
     """
 
-    def __init__(self, name: str, results: list[_Result], ran_once: bool) -> None:
+    def __init__(self, name: str, results: list[_Result], ran_once: bool, base: str | None) -> None:
         slots = [
             place if row.test_idx is None else row.test_idx for place, row in enumerate(results)
         ]
@@ -154,6 +166,8 @@ class _Tests:
             test = row.test_case or _Test()
             variables = _variables(row)
             shown = json.dumps(variables or [test.description, test.asserts], sort_keys=True)
+            if base:
+                shown = shown.replace(json.dumps(f"file://{base}")[:-1], '"file://.')
             hidden = None
             if not variables or _REDACTED in shown:
                 once = ran_once and (test.options or {}).get("repeat") in (None, 1)
