@@ -54,7 +54,7 @@ def sample(number, value, epoch=1, **more):
 
 
 def graded(grades):
-    """Samples from text such as "CI IC", with a word for each sample and a letter for each epoch."""
+    """Samples from text such as "CI IC", a word for each sample and a letter for each epoch."""
     return [
         sample(number, grade, epoch)
         for number, word in enumerate(grades.split(), 1)
