@@ -30,6 +30,10 @@ class _Turn(Struct, gc=False):
     content: str = ""
 
 
+class _Trace(Struct, gc=False):
+    """Only whether there is one matters."""
+
+
 class _Case(Struct, gc=False, rename="camel"):
     name: str = ""
     input: str | None = None
@@ -40,7 +44,7 @@ class _Case(Struct, gc=False, rename="camel"):
     turns: list[_Turn] | None = None
     success: bool | None = None
     metrics_data: list[_Measured] | None = None
-    trace: msgspec.Raw = msgspec.Raw()
+    trace: _Trace | None = None
 
 
 class _Scores(Struct):
@@ -98,20 +102,25 @@ def read(name: str, text: str, fields: Fields) -> Run:
 
 def _passed(case: _Case) -> bool | None:
     """DeepEval fails a case if its judge broke down. Here that alone leaves it without a score."""
+    if case.success:
+        return True
     failed = [each for each in case.metrics_data or () if each.success is False and not each.flaky]
     return None if failed and all(each.error for each in failed) else case.success
 
 
 def _question(case: _Case) -> str:
     """A conversation is known by its scenario, or else by how the user opens it."""
-    opening = (turn.content for turn in case.turns or () if turn.role == "user")
-    asked = case.input or case.scenario or next(opening, case.name)
+    asked = case.input or case.scenario
+    if not asked:
+        asked = next((turn.content for turn in case.turns or () if turn.role == "user"), case.name)
     given = [case.expected_output or case.expected_outcome, case.context]
-    return f"{short(asked)} #{mark(msgspec.json.encode(given).decode())}"
+    return f"{short(asked)} #{mark(msgspec.json.encode(given))}"
 
 
 def _examples(cases: list[_Case], questions: list[str]) -> list[str]:
     """A case's name, where it was given one that stands for its question alone."""
+    if all(_DEFAULT_NAME.fullmatch(case.name) for case in cases):
+        return questions
     pairs = {(case.name, question) for case, question in zip(cases, questions, strict=True)}
     names, asked = Counter(name for name, _ in pairs), Counter(question for _, question in pairs)
     return [
@@ -125,29 +134,33 @@ def _examples(cases: list[_Case], questions: list[str]) -> list[str]:
 
 
 def _metrics(run: _TestRun, cases: list[_Case], attempts: Attempts) -> list[Metric]:
-    measured: dict[str, list[tuple[str, _Measured]]] = defaultdict(list)
+    measured: dict[str, list[_Measured]] = defaultdict(list)
+    measured_on: dict[str, list[str]] = defaultdict(list)
     for example, case in zip(attempts.examples, cases, strict=True):
         for result in case.metrics_data or ():
-            measured[result.name].append((example, result))
+            measured[result.name].append(result)
+            measured_on[result.name].append(example)
     reported = {
         each.metric: [score for score in each.scores if score is not None]
         for each in run.metrics_scores
     }
-    traced = any(len(case.trace) > len("null") for case in cases)
+    traced = any(case.trace is not None for case in cases)
     excuse = "that takes in the scores of spans within traces" if traced else None
     metrics = []
     for name, results in measured.items():
-        examples = [example for example, _ in results]
-        absent = sorted(set(attempts.examples).difference(examples))
-        values = [result.score for _, result in results] + [None] * len(absent)
+        rows, absent = attempts, []
+        if (examples := measured_on[name]) != attempts.examples:
+            absent = sorted(set(attempts.examples).difference(examples))
+            rows = Attempts.at(examples + absent)
+        values = [result.score for result in results] + [None] * len(absent)
         stated = reported.get(name)
         metrics.append(
             Metric(
                 f"named.{name}" if name == "success" else name,
-                Attempts.at(examples + absent),
+                rows,
                 values,
                 Figure(sum(stated) / len(stated), excuse=excuse) if stated else None,
-                _higher_is_better([result for _, result in results]),
+                _higher_is_better(results),
             )
         )
     return metrics

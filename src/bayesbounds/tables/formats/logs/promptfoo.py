@@ -7,66 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct, field
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables.formats.byte_sources import TextSource
 from bayesbounds.tables.formats.logs.decoding import Fields, decode_fields, decode_lines, field_of
+from bayesbounds.tables.formats.logs.promptfoo_records import Case, Column, Config, Result, Totals
 from bayesbounds.tables.formats.logs.runs import Attempts, Figure, Metric, Run
 from bayesbounds.tables.formats.logs.settings import mark, short
 
 _PROVIDER_ERROR = 2
 _OWN_METRICS = ("score", "success")
 _REDACTED, _STRIPPED = "[REDACTED]", "[prompt stripped]"
-
-
-class _Provider(Struct, gc=False):
-    id: str = ""
-    label: str | None = None
-
-
-class _Prompt(Struct, gc=False):
-    label: Any = None
-    raw: Any = None
-
-
-class _Test(Struct, gc=False):
-    vars: dict[str, Any] | None = None
-    description: Any = None
-    asserts: Any = field(name="assert", default=None)
-    options: dict[str, Any] | None = None
-
-
-class _Result(Struct, gc=False, rename="camel"):
-    provider: _Provider
-    success: bool
-    score: float | None = None
-    prompt: _Prompt | None = None
-    test_case: _Test | None = None
-    vars: dict[str, Any] | None = None
-    test_idx: int | None = None
-    prompt_idx: int | None = None
-    repeat_group_id: str | None = None
-    failure_reason: int | None = None
-    named_scores: dict[str, Any] | None = None
-
-
-class _Totals(Struct, rename="camel"):
-    score: float | None = None
-    test_pass_count: int = 0
-    test_fail_count: int = 0
-    test_error_count: int = 0
-    named_scores: dict[str, float | None] = {}
-    named_scores_count: dict[str, float | None] = {}
-    named_score_weights: dict[str, float | None] = {}
-
-
-class _Column(Struct):
-    metrics: _Totals | None = None
-
-
-class _Config(Struct, rename="camel"):
-    base_path: str | None = None
+_as_json = json.JSONEncoder(sort_keys=True).encode
 
 
 def is_result(fields: Fields) -> bool:
@@ -74,7 +26,7 @@ def is_result(fields: Fields) -> bool:
 
 
 def read_lines(text: TextSource) -> list[Run]:
-    return _runs(text.name, decode_lines(text, _Result), [], ran_once=False, base=None)
+    return _runs(text.name, decode_lines(text, Result), [], ran_once=False, base=None)
 
 
 def read_document(name: str, fields: Fields, whole_paths: bool) -> list[Run]:
@@ -92,11 +44,11 @@ def read_document(name: str, fields: Fields, whole_paths: bool) -> list[Run]:
     if first is None or not _opens(first, b"{") or not is_result(decode_fields(name, first)):
         return []
     runtime = field_of(name, options, "runtimeOptions", dict[str, Any])
-    config = field_of(name, options, "config", _Config)
+    config = field_of(name, options, "config", Config)
     return _runs(
         name,
-        field_of(name, fields, "results", list[_Result]) or [],
-        field_of(name, fields, "prompts", list[_Column]) or [],
+        field_of(name, fields, "results", list[Result]) or [],
+        field_of(name, fields, "prompts", list[Column]) or [],
         ran_once=runtime is not None and runtime.get("repeat") in (None, 1),
         base=None if whole_paths or config is None else config.base_path,
     )
@@ -107,7 +59,7 @@ def _opens(value: msgspec.Raw | None, bracket: bytes) -> bool:
 
 
 def _runs(
-    name: str, results: list[_Result], totals: list[_Column], ran_once: bool, base: str | None
+    name: str, results: list[Result], totals: list[Column], ran_once: bool, base: str | None
 ) -> list[Run]:
     results.sort(key=lambda row: (row.test_idx or 0, row.prompt_idx or 0))
     tests = _Tests(name, results, ran_once, base)
@@ -154,7 +106,7 @@ class _Tests:
     assertions as well, and tests whose variables are hidden get a number.
     """
 
-    def __init__(self, name: str, results: list[_Result], ran_once: bool, base: str | None) -> None:
+    def __init__(self, name: str, results: list[Result], ran_once: bool, base: str | None) -> None:
         slots = [
             place if row.test_idx is None else row.test_idx for place, row in enumerate(results)
         ]
@@ -163,11 +115,11 @@ class _Tests:
         kinds: dict[str, dict[Hashable, list[Any]]] = defaultdict(dict)
         for key in dict.fromkeys(keys):
             row = firsts[key]
-            test = row.test_case or _Test()
+            test = row.test_case or Case()
             variables = _variables(row)
-            shown = json.dumps(variables or [test.description, test.asserts], sort_keys=True)
-            if base:
-                shown = shown.replace(json.dumps(f"file://{base}")[:-1], '"file://.')
+            shown = _as_json(variables or [test.description, test.asserts])
+            if base and '"file://' in shown:
+                shown = shown.replace(_as_json(f"file://{base}")[:-1], '"file://.')
             hidden = None
             if not variables or _REDACTED in shown:
                 once = ran_once and (test.options or {}).get("repeat") in (None, 1)
@@ -197,25 +149,25 @@ class _Tests:
         self.examples = [names[key] for key in keys]
 
 
-def _variables(row: _Result) -> dict[str, Any]:
+def _variables(row: Result) -> dict[str, Any]:
     given = (row.test_case and row.test_case.vars) or row.vars or {}
     return {key: value for key, value in given.items() if not key.startswith("__")}
 
 
-def _asserts(test: _Test) -> str:
+def _asserts(test: Case) -> str:
     return msgspec.json.encode(test.asserts or [], order="sorted").decode()
 
 
-def _rendered(row: _Result) -> str | None:
+def _rendered(row: Result) -> str | None:
     """The prompt with the test's variables filled in, unless that is hidden too."""
     text = str((row.prompt and row.prompt.raw) or _STRIPPED)
     return None if text == _STRIPPED or _REDACTED in text else text
 
 
-def _metrics(rows: list[_Result], attempts: Attempts, totals: _Totals | None) -> list[Metric]:
+def _metrics(rows: list[Result], attempts: Attempts, totals: Totals | None) -> list[Metric]:
     """promptfoo counts a provider's error as a failure. Here it is a missing score."""
     ran = [row.failure_reason != _PROVIDER_ERROR for row in rows]
-    totals = totals or _Totals()
+    totals = totals or Totals()
     count = totals.test_pass_count + totals.test_fail_count + totals.test_error_count
     own: dict[str, tuple[list[Any], float | None]] = {
         "score": ([row.score for row in rows], totals.score),

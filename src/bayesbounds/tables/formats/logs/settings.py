@@ -43,9 +43,10 @@ def short(text: str, longest: int = _LONGEST) -> str:
     return text if len(text) <= longest else f"{text[:longest]}…{mark(text)}"
 
 
-def mark(text: str) -> str:
+def mark(text: str | bytes) -> str:
     """Twelve characters that stand for a text."""
-    return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+    encoded = text.encode(errors="replace") if isinstance(text, str) else text
+    return blake2b(encoded, digest_size=6).hexdigest()
 
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
