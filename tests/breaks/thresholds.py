@@ -21,9 +21,22 @@ BREAKS = [
         "            pass",
         TESTS + "the_fallback_hands_on_a_level_only_after_a_pass",
     ),
-    ("the binomial test's level", "batch/flagging.py", "<= alpha", "<= 2 * alpha", PRECISION),
+    (
+        "the binomial test's level",
+        "batch/flagging.py",
+        "[j] <= alpha",
+        "[j] <= 2 * alpha",
+        PRECISION,
+    ),
     ("the order statistic's rank", "batch/flagging.py", "scores[k - 1]", "scores[k]", ORDER),
     ("the groups' level", "batch/flagging.py", "(x, alpha)", "(x, 2 * alpha)", GROUPS),
+    (
+        "the level of the groups' shortcut",
+        "batch/flagging.py",
+        "-math.log(alpha)",
+        "-math.log(2 * alpha)",
+        TESTS + "the_shortcut_for_groups_passes_just_at_its_closed_form",
+    ),
     (
         "ties at a false-positive rate",
         "batch/targets.py",

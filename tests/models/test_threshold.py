@@ -162,6 +162,15 @@ def test_the_shortcut_for_groups_passes_only_what_the_exact_tail_passes(rng):
     assert 0 < sum(exact) < 15
 
 
+def test_the_shortcut_for_groups_passes_just_at_its_closed_form(monkeypatch):
+    """For n positive groups, (n + 1) kl(n/(n + 1) ‖ p) must reach ln(1/α)."""
+    monkeypatch.setattr("bayesbounds.batch.flagging.shows_ratio", lambda *_: False)
+    rows = Flagging.of(np.ones(80), np.ones(80, bool), np.arange(80) // 2)
+    alpha = (0.8 * 41 / 40) ** 40 * (0.2 * 41)
+    passes = rows.precision_test(np.array([0.5]), 0.8)
+    assert (passes(0, 1.02 * alpha), passes(0, 0.98 * alpha)) == (True, False)
+
+
 def test_a_missing_score_counts_against_and_a_missing_truth_is_refused(rng):
     scores, truth = calibrated(rng)
     gaps = np.arange(2000) < 60
