@@ -41,6 +41,7 @@ def run(context):
     yield paired_f1(rng)
     if context.data:
         yield macro_average(context.data)
+        yield auc_beside_delong(context.data)
         yield from resampled(context.data, rng)
 
 
@@ -118,6 +119,20 @@ def macro_average(data):
     result = bb.certify(data / "evals" / "mmlu_pro_wide.csv", macro="category")
     tightness = f"observed {result.estimate:.5f}, at least {result.bound:.5f} (0.697 or more)"
     return Row("--macro", "Python", "MMLU-Pro", None, tightness, met=result.bound >= 0.697)
+
+
+def auc_beside_delong(data):
+    """DeLong's interval is not a guarantee: it is the yardstick for tightness."""
+    forest = np.load(data / "forests" / "adult.npz")
+    votes, truth = (forest["test_pred"] == 1).mean(axis=0), forest["test_y"] == 1
+    among_all = stats.rankdata(votes)
+    variance = sum(
+        np.var((among_all[own] - stats.rankdata(votes[own])) / (~own).sum(), ddof=1) / own.sum()
+        for own in (truth, ~truth)
+    )
+    result = bb.certify(votes, truth=truth, measure="auc")
+    ratio = (result.estimate - result.bound) / (stats.norm.isf(0.05) * variance**0.5)
+    return Row("auc", "Python", "adult", None, f"gap {ratio:.1f} times DeLong's")
 
 
 def populations(data):

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesbounds.claims.measures.base import Gathered, Measured, Rows, Statistic
 from bayesbounds.claims.measures.tails import clopper_pearson, tail_of_counts
-from bayesbounds.claims.measures.totals import ByKey, share, tabulated
+from bayesbounds.claims.measures.totals import ByKey, share
 from bayesbounds.claims.quantities import View
 from bayesbounds.core.arrays import Flags, Floats
 from bayesbounds.core.rounding import round_down
@@ -27,9 +27,17 @@ class ClassMeans(Statistic):
         return np.ones(len(classes), dtype=bool)
 
     def gather(self, rows: Rows, view: View) -> ByKey:
-        classes = int(rows.beside.max(initial=0)) + 1
-        kinds = 2 * view.values(rows.low, rows.high) + 3 * rows.beside
-        return ByKey.numbered(tabulated(kinds, 3 * classes).reshape(classes, 3, -1))
+        """For each class, how often each candidate has each of `_VALUES`."""
+        classes, values = rows.beside[:, 0].astype(np.int64), view.values(rows.low, rows.high)
+
+        def by_class(cells: Floats | Flags) -> Floats:
+            return np.array([np.bincount(classes, column) for column in cells.T]).T
+
+        totals = by_class(values)
+        halves = 0 * totals if view.rival is None else by_class(values == 1 / 2)
+        ones = totals - halves / 2
+        zeros = np.bincount(classes)[:, None] - halves - ones
+        return ByKey.numbered(np.stack([zeros, halves, ones], axis=1))
 
     def measured(self, gathered: Gathered, view: View) -> Measured:
         total: ByKey = gathered.total
