@@ -11,7 +11,7 @@ import bayesbounds as bb
 from bayesbounds import storage
 from bayesbounds.errors import AmbiguousError
 from bayesbounds.online.state import AggregatorState
-from tests.online.test_quantiles import hub
+from tests.online.test_quantiles import TASK, hub
 
 
 @pytest.fixture
@@ -94,7 +94,9 @@ def test_a_hub_resumes_week_by_week_though_outcomes_are_revised(cli, write, stat
     for name in ("rounds", "loss", "median_loss", "regret_bound"):
         assert last[name] == pytest.approx(getattr(whole, name))
     assert last["coverage"] == [interval._asdict() for interval in whole.coverage]
-    assert pd.read_csv(out).value.tolist() == pytest.approx(whole.predictions.ravel())
+    whole.write(once := state.with_name("once.csv"))
+    grown, expected = (pd.read_csv(p).set_index([*TASK, "output_type_id"]) for p in (out, once))
+    assert grown.value.sort_index().tolist() == pytest.approx(expected.value.sort_index().tolist())
 
 
 @pytest.mark.parametrize(

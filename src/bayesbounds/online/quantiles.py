@@ -38,6 +38,7 @@ def complete(read: Forecasts, with_median: bool) -> None:
         block = np.array(read.values[rows], order="C")
         _check_range(read, block, start)
         medians[rows], is_gap = _medians(block), np.isnan(block)
+        crosses = int(_sort_levels(block).sum())
         if is_gap.any():
             has_level = ~np.isnan(medians[rows, :, None])
             lacking = is_gap & has_level & ~is_gap.all(axis=1, keepdims=True)
@@ -46,7 +47,9 @@ def complete(read: Forecasts, with_median: bool) -> None:
         values[rows, :, :experts] = block
         if with_median:
             values[rows, :, experts] = medians[rows]
-        crossed += int(_sort_levels(values[rows])[:, :experts].sum())
+        if crosses or is_gap.any():  # Then a median may cross, alone or as a stand-in.
+            _sort_levels(values[rows])
+        crossed += crosses
     read.values, read.medians = values, medians
     if with_median:
         if MEDIAN in read.experts:

@@ -61,7 +61,8 @@ def looks_like_date(cell: str) -> bool:
 def _distinct_times(text: Any, column: str, order: str | None, fault: _Fault) -> Floats:
     is_named_date = _DATE_WORDS.search(plain_name(column)) is not None
     first = text[0].as_py()
-    if not (is_named_date and is_number(first)) and not _MONTH_AND_YEAR.fullmatch(first):
+    may_be_month = _MONTH_AND_YEAR.fullmatch(first) or _YEAR_AND_MONTH.fullmatch(first)
+    if not (is_named_date and is_number(first)) and not may_be_month:
         for kind, unit in ((pa.float64(), 1), (pa.timestamp("us"), 1e6)):
             try:
                 return np.asarray(_values(text.cast(kind), float if unit == 1 else np.int64) / unit)

@@ -13,6 +13,7 @@ from bayesbounds.core.arrays import Floats
 from bayesbounds.core.jit import inner
 from bayesbounds.online import wild
 from bayesbounds.online.exponential import LEAST_GAP, adahedge_step, adaptive_rate, gibbs
+from bayesbounds.online.losses import least_loss
 from bayesbounds.online.round import Round, apart, dot, linear_gains, normalise
 from bayesbounds.online.rules import Memory, Start, adahedge, ml_poly
 from bayesbounds.online.settings import Recipe
@@ -25,7 +26,7 @@ _POLYAK = (False, False, True, True)
 _TRACKERS = len(_STEPS)
 _FORGETTING, _TOP_SCALE, _LEAST_WEIGHT, _LARGEST_MOVE = 0.1, 0.6, 1e-100, 1e6
 _LEAST_TOP_GAP = 0.01  # As a share of the inner gap, and of the first round's mean gain.
-_AGREEMENT = 1e-9  # Forecasts closer than this share of their size teach nothing.
+_AGREEMENT = 1e-11  # Forecasts closer than this share of their size teach nothing.
 
 _LEARNERS = 2 + _TRACKERS
 BLENDS, OPTIONS, FORMULA = 1 + _LEARNERS, (), "the sum of two AdaHedge bounds"
@@ -49,11 +50,14 @@ _SCALARS = (
     *_numbered("loss", _TRACKERS),
     *_numbered("spread", _TRACKERS),
     *_numbered("keep", _TRACKERS),
+    "ignored gain",
 )
 _REGRET, _MASSES = map(_VECTORS.index, ("regret", "tracker 0"))
 _POLY_VECTORS, _POLY_SCALARS = _VECTORS.index("gain"), _SCALARS.index("largest_square")
 _GAP, _SCALE, _TOP_GAP, _ROUNDS = map(_SCALARS.index, ("gap", "scale", "top gap", "rounds"))
-_TOP_REGRETS, _TRUST = map(_SCALARS.index, ("top regret 0", "top weight 0"))
+_TOP_REGRETS, _TRUST, _IGNORED = map(
+    _SCALARS.index, ("top regret 0", "top weight 0", "ignored gain")
+)
 _LOSSES, _SPREADS, _KEEPS = map(_SCALARS.index, ("loss 0", "spread 0", "keep 0"))
 
 
@@ -91,7 +95,10 @@ def weigh(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> None:
 
 @inner
 def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
-    issued = now.issued_losses
+    issued, differ = now.issued_losses, _experts_differ(now)
+    if not differ and scalars[_GAP] == 0:  # AdaHedge would take rounding for its first scale.
+        scalars[_IGNORED] += max(issued[_ISSUED] - least_loss(now), 0.0)
+        return float(issued[_ISSUED])
     scalars[_GAP] = adahedge_step(
         now.weights[_HEDGE],
         vectors[_REGRET],
@@ -102,7 +109,7 @@ def learn(now: Round, prior: Floats, vectors: Floats, scalars: Floats) -> float:
         now.present,
         now.spare,
     )
-    if _experts_differ(now):
+    if differ:
         # Without floors, rounding would decide between the prior and following the leader.
         scalars[_GAP] = max(scalars[_GAP], LEAST_GAP * abs(issued[_HEDGE]))
         if scalars[_ROUNDS] == 0:  # The learners have agreed so far, but for rounding.
@@ -170,7 +177,7 @@ def _track(now: Round, prior: Floats, masses: Floats, scalars: Floats, m: int) -
 
 
 def bound(memory: Memory, q: Floats) -> float:
-    return adahedge.bound(memory, q)
+    return adahedge.bound(memory, q) + memory.scalars["ignored gain"]
 
 
 def allowance_bound(memory: Memory) -> float:

@@ -47,8 +47,11 @@ def time_columns(table: Table) -> list[str]:
     from bayesbounds.tables.times import looks_like_date
 
     def is_dated(column: str) -> bool:
-        if table.holds_numbers(column) or not (cells := table.head[column][:5]):
+        if not (cells := table.head[column][:5]):
             return False
+        if table.holds_numbers(column):
+            is_named = plain_name(column).rpartition("_")[2] in ("date", "datum")
+            return is_named and all(cell.isdecimal() and 5 <= len(cell) <= 8 for cell in cells)
         return all(map(looks_like_date, cells[:1])) and all(map(looks_like_date, cells))
 
     named = table.named((*_TIME_NAMES, *_DATE_PARTS, *_DAY_PARTS, *_PART_NAMES))
