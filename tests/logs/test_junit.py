@@ -44,6 +44,10 @@ def test_a_pass_on_a_rerun_is_disclosed(path, body):
     assert "1 test that passed after more than one run" in notes(result)
 
 
+def test_a_failure_is_not_undone_by_a_later_entry(path):
+    assert bb.certify(junit(path, with_outcome("<failure/>") + with_outcome(""))).estimate == 0
+
+
 def test_one_name_in_two_classes_is_two_tests(path):
     assert bb.certify(junit(path, PASSED + PASSED.replace("'c'", "'d'"))).n == 2
 

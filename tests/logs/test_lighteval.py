@@ -43,6 +43,13 @@ def test_the_older_flat_layout_is_read(tmp_path):
     assert (result.n, result.estimate) == (4, 0.5)
 
 
+def test_metrics_that_were_saved_as_text_are_refused(tmp_path):
+    row = {"example": "q", "full_prompt": "q", "predictions": "[]", "metrics": "{'em': 1}"}
+    parquet.write_table(pa.Table.from_pylist([row | {"padded": "0"}]), tmp_path / "d.parquet")
+    with pytest.raises(bb.InputError, match="early lighteval"):
+        bb.certify(tmp_path)
+
+
 def test_a_figure_that_the_details_do_not_give_is_refused(copied):
     folder = copied("lighteval/old")
     edit(next(folder.rglob("*.json")), lambda log: log["results"]["picks|0"].update(acc=0.99))

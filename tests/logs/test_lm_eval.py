@@ -28,6 +28,7 @@ def test_tasks_of_one_model_are_one_candidate(tmp_path):
     result = bb.certify(tmp_path, by="task")
     assert [(s.name, s.n) for s in result.slices] == [("x", 2), ("y", 3)]
     assert "Larger tasks weigh more" in notes(result)
+    assert bb.certify(tmp_path, macro="task").estimate == pytest.approx((1 / 2 + 2 / 3) / 2)
 
 
 @pytest.mark.parametrize("is_named", [True, False])

@@ -1,4 +1,4 @@
-"""DeepEval's test runs: test_run_DATE.json, and .deepeval/.latest_test_run.json."""
+"""DeepEval's test runs: test_run_DATE.json, and the latest run in .deepeval/."""
 
 import re
 from collections import Counter, defaultdict

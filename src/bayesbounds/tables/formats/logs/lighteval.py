@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from bayesbounds.errors import InputError
 from bayesbounds.tables.formats.byte_sources import ByteSource, damaged
 from bayesbounds.tables.formats.logs.decoding import read_beside
 from bayesbounds.tables.formats.logs.runs import Attempts, Figure, Metric, Run
@@ -42,7 +43,13 @@ def is_details(source: ByteSource) -> bool:
     structs = {column.name for column in schema if types.is_struct(column.type)}
     if {"doc", "metric"} <= structs and "model_response" in schema.names:
         return True
-    return "metrics" in structs and {"example", "full_prompt", "predictions"} <= {*schema.names}
+    is_flat = {"example", "full_prompt", "predictions", "metrics"} <= {*schema.names}
+    if is_flat and "metrics" not in structs:
+        raise InputError(
+            f"{source.name} is from an early lighteval, which saved its metrics as text. Export "
+            "them as a table with a column of ids and a column of scores."
+        )
+    return is_flat
 
 
 def read(source: ByteSource, known: dict[Path, Any]) -> Run:

@@ -171,7 +171,7 @@ def _joining_notes(runs: Sequence[Run], candidates: Sequence[str]) -> list[str]:
     if len({len(examples) for examples in sizes.values()}) > 1:
         notes.append(
             "Larger tasks weigh more here, so the score can differ from an average of the tasks' "
-            "figures. --by task shows each."
+            "figures. --macro task weighs them alike."
         )
     return notes
 
