@@ -120,6 +120,7 @@ def test_a_signal_loses_only_the_cell_in_flight(cli, name, status):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert (ran.returncode, b"Traceback" in ran.stderr) == (status, False)
+    assert (b"run again to resume" in ran.stderr) == (name == "INT")
     assert bb.Race.load("state.jsonl").cells == 7
     assert cli(*race, "--json", *scorer()).json["cells"] == len(requests()) - 1
 

@@ -8,7 +8,6 @@ import pytest
 
 import bayesbounds as bb
 from bayesbounds.racing import workers
-from bayesbounds.racing.workers import CellError
 
 NAMES = ["good", "bad", "worse"]
 
@@ -118,7 +117,7 @@ def test_a_cell_that_still_fails_stops_the_race_which_then_resumes(tmp_path, cou
         return score(*cell)
 
     with pytest.raises(
-        CellError, match=r"3 times: ConnectionError: quota exceeded.*resume"
+        bb.CellError, match=r"3 times: ConnectionError: quota exceeded.*resume"
     ) as error:
         bb.race(until_the_quota_ends, NAMES, 500, state=state, workers=count, seed=0)
     assert isinstance(error.value.__cause__, ConnectionError)
@@ -152,7 +151,7 @@ def test_a_try_that_takes_too_long_has_failed():
         await asyncio.Event().wait()
 
     for function in (forever, lambda *cell: released.wait()):
-        with pytest.raises(CellError, match=r"timed out after 0\.01 s"):
+        with pytest.raises(bb.CellError, match=r"timed out after 0\.01 s"):
             bb.race(function, NAMES, 500, timeout=0.01, retries=0)
     released.set()
 

@@ -119,6 +119,11 @@ def race(
             except CellError as error:
                 print("Failed:", printable(str(error)), file=sys.stderr)
                 return o.FAILED
+            except KeyboardInterrupt:
+                if state is not None and state.exists():
+                    advice = f"The scores so far are in {state}: run again to resume."
+                    print("Stopped.", printable(advice), file=sys.stderr)
+                raise
     deliver(result, json, output, markdown)
     if plot is not None:
         result.plot(plot)
