@@ -7,6 +7,7 @@ forms she runs two martingales with any joint law, and then picks the posterior.
 import inspect
 import itertools
 from functools import cache
+from operator import add
 
 import numpy as np
 import pytest
@@ -31,19 +32,15 @@ MEAN_BOUNDS = [name for name in REFERENCES if {"mean", "side"} <= parameters(nam
 
 def worst_chance(moves, has_failed, n, start):
     """`moves` are the allowed laws, each a list of (chance, change of state)."""
+    changes = sorted({change for law in moves for p, change in law if p})
+    chances = np.array([[sum(p for p, c in law if c == each) for each in changes] for law in moves])
 
     @cache
     def value(state, left):
         if not left:
             return float(has_failed(state))
-        return max(
-            sum(
-                p * value(tuple(map(sum, zip(state, change, strict=True))), left - 1)
-                for p, change in law
-                if p
-            )
-            for law in moves
-        )
+        following = (tuple(map(add, state, change, strict=True)) for change in changes)
+        return (chances @ [value(each, left - 1) for each in following]).max()
 
     return value(start, n)
 
@@ -66,18 +63,21 @@ def sum_game(function, name, delta, **options):
         for up, down in steps
     ]
 
-    def has_failed(state):
-        sums, variances = np.array(state[::2]) / 3, np.array(state[1::2]) / 9
-        weights = POSTERIORS if many else np.ones((1, 1))
+    weights = POSTERIORS if many else np.ones((1, 1))
+
+    @cache
+    def bound(ninths):
         known = {
             "squared_ranges": 4 * n,
-            "variance": np.minimum(weights @ variances, n),
+            "variance": np.minimum(weights @ ninths / 9, n),
             "n": n,
             "kl": DIVERGENCES,
         }
-        bound = function(delta=delta, **{k: v for k, v in known.items() if k in takes}, **options)
-        total = weights @ sums
-        return np.any((np.abs(total) if options.get("two_sided") else total) > bound)
+        return function(delta=delta, **{k: v for k, v in known.items() if k in takes}, **options)
+
+    def has_failed(state):
+        total = weights @ state[::2] / 3
+        return np.any((np.abs(total) if options.get("two_sided") else total) > bound(state[1::2]))
 
     moves = (
         [law for pair in itertools.product(laws, laws) for law in coupled(*pair)] if many else laws

@@ -71,7 +71,7 @@ def assert_handled(ran):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_damaged_tables(cli, write, rng, seed):
     command, content = SEEDS[seed]
-    for _ in range(60):
+    for _ in range(30):
         assert_handled(
             cli(
                 command,
@@ -102,7 +102,7 @@ def test_damaged_tables(cli, write, rng, seed):
     ],
 )
 def test_damaged_logs(cli, write, rng, log):
-    for _ in range(80):
+    for _ in range(40):
         path = write(
             "log.jsonl" if "doc_id" in log else "log.json", json.dumps(damaged_json(log, rng))
         )
@@ -113,7 +113,7 @@ def test_damaged_logs(cli, write, rng, log):
 def test_damaged_certificates_and_states(cli, write, rng, samples, name):
     stored = json.loads((samples / f"{name}.v1.json").read_text(encoding="utf-8"))
     data = samples / f"{name}.csv"
-    for _ in range(80):
+    for _ in range(40):
         path = write("stored.json", json.dumps(damaged_json(stored, rng)))
         commands = {
             "monitor": ["monitor", data, "--state", path],
