@@ -282,6 +282,17 @@ def test_a_table_with_another_reading_is_refused(table, more, reason):
         bb.threshold(more(table), "kind", recall=0.8, positive="spam")
 
 
+def test_a_feature_does_not_stand_in_for_blank_scores(table, cli, tmp_path):
+    path, options = tmp_path / "a.csv", ("--truth", "kind", "--positive", "spam", "--recall", 0.8)
+    for changed, reason in (
+        (table.assign(p=np.nan, age=table["p"] * 90), "has both a score and a truth"),
+        (table.assign(kind=""), "missing in every row"),
+        (table[:0], "no rows"),
+    ):
+        changed.to_csv(path, index=False)
+        assert reason in cli("threshold", path, *options).err
+
+
 def test_features_and_predicted_labels_beside_one_probability_are_not_scores(table, rng):
     wide = table.rename(columns={"p": "y_prob"}).assign(
         y_pred=(table["p"] > 0.5) * 1, amount=rng.normal(50, 9, 2000)

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from bayesbounds.batch.scored_hashes import distinct_count, scored_digest
 from bayesbounds.batch.sources import Settled
 from bayesbounds.batch.threshold_settings import ThresholdSettings
 from bayesbounds.certificate import Account
 from bayesbounds.core.arrays import Flags, Floats, Ints
-from bayesbounds.core.digest import Hashes, mix, spell_digest
+from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.core.scale import Scale
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables.arrow import categories, is_blank, join_text
+from bayesbounds.tables.cells import is_missing
 from bayesbounds.tables.columns.doubts import check_evidence, check_repeats
 from bayesbounds.tables.columns.evidence import Evidence, Witness
 from bayesbounds.tables.columns.ids import ID
@@ -26,8 +28,6 @@ from bayesbounds.tables.labels import Classes, distinct_numbers
 from bayesbounds.tables.opening import open_tables
 from bayesbounds.tables.table import Batch, Request
 from bayesbounds.wording import applicable, counted, listed, quoted
-
-_IF_POSITIVE = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def read_scored(data: Any, settings: ThresholdSettings) -> Scored:
         groups,
         unit,
         classes.positive_name,
-        _digest(scores, is_positive, groups),
+        scored_digest(scores, is_positive, groups),
         (*dict.fromkeys(note for table in tables for note in table.notes), *applicable(notes)),
         Account(roles=first.account(), rows=rows),
     )
@@ -176,7 +176,10 @@ def _truth(
             )
         return Classes.of(labels, positive), codes
     text = join_text([part.truth for part in parts])
-    classes = Classes.of(categories(text)[0], positive)
+    spelled = categories(text)[0]
+    if all(map(is_missing, spelled)):
+        raise InputError("The truth is missing in every row.")
+    classes = Classes.of(spelled, positive)
     return classes, classes.codes(text)
 
 
@@ -202,32 +205,19 @@ def _groups(parts: Sequence[_Part], kept: Flags | slice) -> Ints | None:
         return None if keys[0] is None else np.concatenate(keys)[kept]
 
     ids, groups = joined([part.ids for part in parts]), joined([part.groups for part in parts])
-    if ids is not None and groups is not None and _count(ids + mix(groups)) > _count(ids):
+    if (
+        ids is not None
+        and groups is not None
+        and distinct_count(ids + mix(groups)) > distinct_count(ids)
+    ):
         raise AmbiguousError(
             "One id appears in two groups, so those groups may not be independent.",
             Reading("the same id is the same example everywhere", {"group": None}),
         )
     keys = ids if groups is None else groups
-    if keys is None or _count(keys) == len(keys):
+    if keys is None or distinct_count(keys) == len(keys):
         return None
     return np.unique(keys, return_inverse=True)[1]
-
-
-def _count(keys: Hashes) -> int:
-    ordered = np.sort(keys)
-    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
-
-
-def _digest(scores: Floats, is_positive: Flags, groups: Ints | None) -> str:
-    """It depends on which rows share a group, but not on their order or on any name."""
-    total, size = 0, 2**15
-    sums = np.zeros(0 if groups is None else groups.max() + 1, np.uint64)
-    for rows in (slice(start, start + size) for start in range(0, len(scores), size)):
-        hashes = mix((scores[rows] + 0.0).view(np.uint64) + is_positive[rows] * _IF_POSITIVE)
-        total += int(hashes.sum())
-        if groups is not None:
-            np.add.at(sums, groups[rows], hashes)
-    return spell_digest(total + int(mix(sums).sum()))
 
 
 @contextmanager

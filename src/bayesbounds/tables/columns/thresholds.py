@@ -18,11 +18,12 @@ _SCORE_WORDS = frozenset({*names.PROBABILITY_WORDS, "logit", "logprob", "margin"
 
 def _find_score(columns: Columns) -> list[str]:
     table = columns.table
+    if not any(table.head.values()):
+        raise InputError(f"{table.name} has no rows.")
     found = [
         column
         for column in columns.free
-        if table.holds_numbers(column)
-        and hints.filled_cells(table, column)
+        if _could_hold_scores(table, column)
         and (hints.is_output(column) or not hints.describes_rows(table, column))
     ]
     if len(found) > 1:
@@ -40,9 +41,16 @@ def _find_score(columns: Columns) -> list[str]:
     return found
 
 
+def _could_hold_scores(table: Table, column: str) -> bool:
+    """A column that starts blank does only if its name says so."""
+    if hints.filled_cells(table, column):
+        return table.holds_numbers(column)
+    return bool(hints.words(column) & _SCORE_WORDS)
+
+
 def _without_labels_or_features(values: dict[str, set[float]]) -> list[str]:
     """Beside graded numbers, labels are no scores; nor are features beside one probability."""
-    graded = [column for column, own in values.items() if own - {0, 1}] or list(values)
+    graded = [column for column, own in values.items() if not own or own - {0, 1}] or list(values)
     on_unit = [column for column in graded if all(0 <= value <= 1 for value in values[column])]
     named = [column for column in graded if hints.words(column) & _SCORE_WORDS]
     return named if named and named == on_unit else graded
