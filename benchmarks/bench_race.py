@@ -162,8 +162,14 @@ def own_work(means, n, kind, rng, budget=None):
 
 
 def memory():
+    """Scores are drawn as they are asked for, so each size of table meets the same ones."""
+
+    def drawn(n, budget):
+        draw = np.random.default_rng(0).random
+        return raced(lambda row, h: draw() < 0.5, 100, n, budget=budget, seed=0, population=True)
+
     def cost(n, budget):
-        return in_python(partial(raced, lambda row, h: row % 2, 100, n, budget=budget, seed=0), 1)
+        return in_python(partial(drawn, n, budget), 1)
 
     base, wider, longer = cost(10**5, 4000), cost(10**9, 4000), cost(10**5, 40_000)
     found = (
