@@ -1,0 +1,1 @@
+<testsuite name="s" tests="1"><testcase classname="c" name="t"/></testsuite>
