@@ -70,7 +70,7 @@ def one_size(context, size, rng):
         "",
         "vw-estimators",
         peer,
-        100 * large,
+        100 if large else None,
     )
     yield Row(
         "update and read",
@@ -80,7 +80,7 @@ def one_size(context, size, rng):
         "",
         "vw-estimators",
         peer,
-        25 * large,
+        25 if large else None,
     )
     first = rng.random(rows) < 0.2
     log = pd.DataFrame({"reward": values, "logged": np.where(first, 0.2, 0.8), "new": 0.5})

@@ -116,3 +116,10 @@ def test_other_series_are_plain_values():
     for values in (days, dd.from_pandas(SCORES.a, npartitions=3), pl.Series(SCORES.a)):
         assert bb.monitor(values).final.lower == wanted
     assert bb.monitor(pd.concat([SCORES.a] * 2)).final.n == 1200
+
+
+def test_a_frames_rows_have_no_ids_in_their_labels():
+    watch = bb.Monitor()
+    for _, row in SCORES[["a"]][:5].iterrows():
+        watch.update(row)
+    assert watch.n == 5

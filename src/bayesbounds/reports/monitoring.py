@@ -144,7 +144,7 @@ def plot(band: Band, path: PathLike | None) -> Figure:
                 lower[:, column],
                 upper[:, column],
                 color=colour,
-                alpha=0.2 * (place == 0),
+                alpha=0.2 if place == 0 else 0,
                 linewidth=0,
             )
             axes.plot(

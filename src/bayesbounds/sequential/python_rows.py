@@ -54,9 +54,11 @@ def is_table(x: Any) -> bool:
 
 def is_indexed_column(x: Any) -> bool:
     """Whether it is a Series to read as a table: Dask's, or one whose index may hold ids."""
-    if getattr(x, "ndim", None) != 1 or not hasattr(x, "index"):
+    if getattr(x, "ndim", None) != 1 or not hasattr(x, "to_frame") or not hasattr(x, "index"):
         return False
-    return hasattr(x, "to_delayed") or x.index.name is not None or x.index.dtype.kind == "O"
+    if hasattr(x, "to_delayed") or x.index.name is not None:
+        return True
+    return x.index.dtype.kind == "O" and len(x) > 1  # One label is a row's only column.
 
 
 def is_labelled(x: Any, expected: Names) -> bool:

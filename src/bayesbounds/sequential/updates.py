@@ -40,7 +40,7 @@ class Update:
         self, settings: MonitorSettings, known: Progress | None, flat_is_row: bool, tracing: Tracing
     ) -> tuple[Progress, Described | None]:
         """The progress after these rows. They set the candidates, unless those are `known`."""
-        x = list(self.x) if isinstance(self.x, Iterator) else self.x
+        x: Any = list(self.x) if isinstance(self.x, Iterator) else self.x
         if python_rows.is_indexed_column(x) and not flat_is_row:
             reading = replace(settings.reading, last_row="example", metric=None)
             settings = structs.replace(settings, column=("0",), reading=reading)
