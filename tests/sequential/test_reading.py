@@ -1,5 +1,7 @@
 """A monitor reads a table in one way, whether it is a file, a frame or a Dask frame."""
 
+from pathlib import Path
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -123,3 +125,10 @@ def test_a_frames_rows_have_no_ids_in_their_labels():
     for _, row in SCORES[["a"]][:5].iterrows():
         watch.update(row)
     assert watch.n == 5
+
+
+def test_a_logs_declared_clusters_are_refused(cli):
+    logs = Path(__file__).parents[2] / "examples" / "inspect_logs" / "old"
+    ran = cli("monitor", logs)
+    assert (ran.status, "clusters by 'sheet'" in ran.err) == (2, True)
+    assert cli("monitor", logs, "--ignore", "sheet", "--json").json["n"] == 90

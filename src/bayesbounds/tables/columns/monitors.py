@@ -16,7 +16,7 @@ from bayesbounds.tables.columns.evidence import MOST_WATCHED, Evidence, Witness
 from bayesbounds.tables.columns.ids import ATTEMPT, ID
 from bayesbounds.tables.columns.resolver import Columns, Role, Said
 from bayesbounds.tables.columns.samples import GroupSample, numbered
-from bayesbounds.tables.columns.scores import CANDIDATES, MODEL, score_columns, scores_of
+from bayesbounds.tables.columns.scores import CANDIDATES, GROUP, MODEL, score_columns, scores_of
 from bayesbounds.tables.table import Batch, Table
 from bayesbounds.wording import quoted
 
@@ -132,6 +132,7 @@ def monitor_columns(table: Table, options: Said, metric: str | None) -> MonitorC
     has_arms = options["arms"] is not None
     said |= {"metric": metric, "is_stream": True, "one_candidate": has_arms}
     columns = score_columns(table, said, [ARM])
+    _check_no_clusters(columns)
     columns.by_role.pop(ATTEMPT.name, None)  # Repeats are refused, so nothing numbers them.
     if not columns[MODEL]:
         named = columns.named(names.MODEL_NAMES)
@@ -140,6 +141,17 @@ def monitor_columns(table: Table, options: Said, metric: str | None) -> MonitorC
     columns.by_role[TIME.name] = times[:1]
     arm, model, time = map(columns.one, (ARM, MODEL, TIME))
     return MonitorColumns(scores_of(columns), columns[ID], arm, model, time, has_arms, columns)
+
+
+def _check_no_clusters(columns: Columns) -> None:
+    """A log may declare clusters. A stream cannot know when one of them is complete."""
+    for column in columns.by_role.pop(GROUP.name, ()):
+        if column not in columns.ignored:
+            raise AmbiguousError(
+                f"{columns.table.name} puts its examples in clusters by {quoted(column)}, and a "
+                "monitor needs independent rows. Use certify or compare, which allow for clusters.",
+                columns.adding("every row was drawn independently", "ignore", column),
+            )
 
 
 def _keeps_to_one_arm(sample: GroupSample) -> bool:
