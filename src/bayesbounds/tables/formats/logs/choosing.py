@@ -96,7 +96,7 @@ def _unasked(name: str, runs: Sequence[Run]) -> tuple[str, ...]:
 
 
 def _metric_of(run: Run, wanted: Sequence[str], options: ReadOptions) -> Metric:
-    for name in wanted or [run.default_metric]:
+    for name in wanted or [str(run.default_metric)]:
         if found := [metric for metric in run.metrics if name in (metric.name, metric.label)]:
             return _filtered(run, found, options.filter)
     raise InputError(

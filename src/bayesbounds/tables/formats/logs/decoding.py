@@ -45,6 +45,11 @@ def field_of[Record](place: str, fields: Fields, key: str, kind: type[Record]) -
     return decode(f"{place}, {key!r}", fields[key], kind)
 
 
+def opens(value: msgspec.Raw | None, bracket: bytes) -> bool:
+    """Whether a value that is still to be decoded is an object, or a list."""
+    return value is not None and bytes(memoryview(value)[:1]) == bracket
+
+
 def decode_lines[Record](text: TextSource, kind: type[Record]) -> list[Record]:
     """Every line of a JSON Lines file."""
     decoder = msgspec.json.Decoder(kind)

@@ -7,7 +7,7 @@ from typing import Any
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables import limits
-from bayesbounds.tables.formats.logs.decoding import Fields, decode
+from bayesbounds.tables.formats.logs.decoding import Fields, decode, opens
 from bayesbounds.tables.formats.logs.inspect_records import Log, Message, Reduction, Sample
 from bayesbounds.tables.formats.logs.inspect_scores import (
     default_metric,
@@ -24,7 +24,7 @@ _THINNED = ("...", "Key removed from summary (> 1k)")
 
 
 def is_log(fields: Fields) -> bool:
-    return "eval" in fields and memoryview(fields["eval"])[:1] == b"{"
+    return "eval" in fields and opens(fields["eval"], b"{")
 
 
 def read_document(name: str, text: str) -> Run:

@@ -10,7 +10,13 @@ import msgspec
 
 from bayesbounds.errors import InputError
 from bayesbounds.tables.formats.byte_sources import TextSource
-from bayesbounds.tables.formats.logs.decoding import Fields, decode_fields, decode_lines, field_of
+from bayesbounds.tables.formats.logs.decoding import (
+    Fields,
+    decode_fields,
+    decode_lines,
+    field_of,
+    opens,
+)
 from bayesbounds.tables.formats.logs.promptfoo_records import Case, Column, Config, Result, Totals
 from bayesbounds.tables.formats.logs.runs import Attempts, Figure, Metric, Run
 from bayesbounds.tables.formats.logs.settings import mark, short
@@ -36,12 +42,12 @@ def read_document(name: str, fields: Fields, whole_paths: bool) -> list[Run]:
     so that runs in two checkouts match.
     """
     options = fields
-    if _opens(fields.get("results"), b"{"):
+    if opens(fields.get("results"), b"{"):
         fields = decode_fields(name, fields["results"])
-    if not _opens(fields.get("results"), b"["):
+    if not opens(fields.get("results"), b"["):
         return []
-    first = (field_of(name, fields, "results", list[msgspec.Raw]) or [None])[0]
-    if first is None or not _opens(first, b"{") or not is_result(decode_fields(name, first)):
+    first = next(iter(field_of(name, fields, "results", list[msgspec.Raw]) or ()), None)
+    if first is None or not opens(first, b"{") or not is_result(decode_fields(name, first)):
         return []
     runtime = field_of(name, options, "runtimeOptions", dict[str, Any])
     config = field_of(name, options, "config", Config)
@@ -52,10 +58,6 @@ def read_document(name: str, fields: Fields, whole_paths: bool) -> list[Run]:
         ran_once=runtime is not None and runtime.get("repeat") in (None, 1),
         base=None if whole_paths or config is None else config.base_path,
     )
-
-
-def _opens(value: msgspec.Raw | None, bracket: bytes) -> bool:
-    return value is not None and memoryview(value)[:1] == bracket
 
 
 def _runs(
@@ -112,7 +114,7 @@ class _Tests:
         ]
         keys = [row.repeat_group_id or slot for row, slot in zip(results, slots, strict=True)]
         firsts = dict(zip(reversed(keys), reversed(results), strict=True))
-        kinds: dict[str, dict[Hashable, list[Any]]] = defaultdict(dict)
+        kinds: dict[str, dict[tuple[str, str, Hashable], list[Any]]] = defaultdict(dict)
         for key in dict.fromkeys(keys):
             row = firsts[key]
             test = row.test_case or Case()
@@ -120,7 +122,7 @@ class _Tests:
             shown = _as_json(variables or [test.description, test.asserts])
             if base and '"file://' in shown:
                 shown = shown.replace(_as_json(f"file://{base}")[:-1], '"file://.')
-            hidden = None
+            hidden: Hashable = None
             if not variables or _REDACTED in shown:
                 once = ran_once and (test.options or {}).get("repeat") in (None, 1)
                 hidden = key if once or row.repeat_group_id else _rendered(row) or _STRIPPED
@@ -128,10 +130,10 @@ class _Tests:
             kinds[shown].setdefault(detail, []).append(key)
         self.asserts: dict[str, Hashable] = {}
         self.numbered: set[str] = set()
-        names = {}
+        names: dict[str | int, str] = {}
         for shown, details in kinds.items():
             for number, (detail, members) in enumerate(details.items(), 1):
-                description, asserts, hidden = detail  # type: ignore[misc]
+                description, asserts, hidden = detail
                 if hidden == _STRIPPED and len(members) > 1:
                     raise InputError(
                         f"{name} hides its tests' variables and prompts, so tests cannot be told "

@@ -25,7 +25,7 @@ def split_tasks(runs: Sequence[Run]) -> list[Run]:
     variants: dict[str, dict[tuple[str, ...], list[Run]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         variants[run.task][run.arguments].append(run)
-    names = {}
+    names: dict[tuple[str, tuple[str, ...]], str] = {}
     for task, by_arguments in variants.items():
         alike: list[list[Run]] = []
         for same in by_arguments.values():

@@ -73,7 +73,8 @@ def runs_table(runs: Sequence[Run], options: ReadOptions, every_attempt: bool) -
     check_same_questions(runs)
     candidates = candidate_names(runs, by_log=options.run_names == "logs")
     check_overlap(runs, candidates, families)
-    notes += [note for each in (*runs, *metrics) for note in each.notes]
+    notes += [note for run in runs for note in run.notes]
+    notes += [note for metric in metrics for note in metric.notes]
     notes += check_figures(runs, metrics, scores) + _joining_notes(runs, candidates)
 
     layout = _Layout(runs, metrics)
