@@ -1,4 +1,4 @@
-"""aggregate beside river's EWARegressor, and its losses beside opera's."""
+"""aggregate on point forecasts: its time beside river's EWARegressor, its loss beside opera's."""
 
 import json
 from functools import partial
@@ -16,7 +16,7 @@ SHAPES = {
     "large": [(100_000, 10), (10_000, 100), (1000, 1000)],
     "10x": [(10**6, 10)],
 }
-TARGETS = {"ml-poly": (100, 150), "auto": (20, 25)}  # With 10 experts, and with more.
+TARGETS = {"ml-poly": 150, "auto": 25}  # Times the speed of river, on large tables.
 RIVER_SCRIPT = """
 import sys, pandas
 from benchmarks.river_peer import with_river
@@ -56,7 +56,7 @@ def run(context):
 def one_table(context, size, forecasts, outcomes):
     case, lists = "{:,} × {:,}".format(*forecasts.shape), (forecasts.tolist(), outcomes.tolist())
     river = seconds(partial(with_river, *lists))
-    for rule, targets in TARGETS.items():
+    for rule, target in TARGETS.items():
         cost = in_python(partial(bb.aggregate, forecasts, outcomes, rule=rule), 9)
         yield Row(
             rule,
@@ -66,7 +66,7 @@ def one_table(context, size, forecasts, outcomes):
             "",
             "river",
             river,
-            targets[forecasts.shape[1] > 10] * (size == "large"),
+            target if size == "large" else None,
         )
     if forecasts.shape[1] == 10:
         cost = in_python(partial(round_by_round, *lists))
@@ -78,7 +78,7 @@ def one_table(context, size, forecasts, outcomes):
             "",
             "river",
             river,
-            2 * (size == "large"),
+            2 if size == "large" else None,
         )
         path = context.scratch / "forecasts.csv"
         pd.DataFrame(forecasts).add_prefix("e").assign(y=outcomes).round(6).to_csv(

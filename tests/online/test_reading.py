@@ -115,7 +115,8 @@ def test_a_poor_expert_is_no_covariate(poor):
 
 
 @pytest.mark.parametrize(
-    "name", ["prediction", "output", "run", "h", "arima_p2", "rolling_median", "forecast"]
+    "name",
+    ["prediction", "output", "run", "h", "arima_p2", "rolling_median", "forecast", "LB", "lr_hi"],
 )
 def test_an_expert_may_have_any_name(name, loss):
     assert bb.aggregate(table().rename(columns={"a": name}).assign(ds=DAYS)).loss == pytest.approx(
@@ -160,7 +161,8 @@ def test_numbered_columns_are_doubted_only_if_they_never_cross(cli, saved, loss,
     ran = cli("aggregate", saved(t.assign(**{low: t.a - 9, high: t.a + 9})), "--json")
     without, including = (cli(*command).json for command in offered(ran))
     assert (without["loss"], len(including["experts"])) == (pytest.approx(loss), 4)
-    assert bb.aggregate(t.rename(columns={"a": low, "b": high})).loss == pytest.approx(loss)
+    assert len(bb.aggregate(t.assign(**{low: t.a + 1, high: t.b})).experts) == 4
+    assert bb.aggregate(t[["y"]].assign(**{low: t.a - 9, high: t.a + 9})).experts == names
 
 
 @pytest.mark.parametrize(

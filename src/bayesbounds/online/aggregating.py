@@ -36,7 +36,7 @@ from bayesbounds.storage.locks import locked
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.wording import listed
 
-_TASKS_PER_CORE = 4
+_TASKS_PER_CORE, _CLUSTER_CORES = 4, 16
 _NO_HISTORY = History()
 _FILE_ENDINGS = (".csv", ".tsv", ".parquet", ".gz", ".jsonl", ".json", ".xlsx")
 
@@ -182,7 +182,8 @@ def _prepare(
 
 
 def _run_all(read: Forecasts, prepared: list[Series], scheduler: str | None) -> list[SeriesRun]:
-    size = -(-len(prepared) // (_TASKS_PER_CORE * max(cores(), 16 * (scheduler is not None))))
+    workers = cores() if scheduler is None else max(cores(), _CLUSTER_CORES)
+    size = -(-len(prepared) // (_TASKS_PER_CORE * workers))
     tasks = [prepared[start : start + size] for start in range(0, len(prepared), size)]
     try:
         return [done for batch in map_tasks(run, tasks, scheduler) for done in batch]

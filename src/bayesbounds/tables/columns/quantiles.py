@@ -61,7 +61,7 @@ def point_columns(columns: Sequence[str]) -> list[str]:
     """One column for each model's point forecast: no interval's end, and no parameter."""
     quantiles, named = quantile_columns(columns), set(columns)
     centres = {found[1] for column in columns if (found := _CENTRE.fullmatch(column))}
-    points, have_one = [], set()
+    points, have_one, ends = [], set(), _ends(columns)
     for column in columns:
         centre, parameter = _CENTRE.fullmatch(column), _PARAMETER.fullmatch(column)
         if column in quantiles:
@@ -70,7 +70,7 @@ def point_columns(columns: Sequence[str]) -> list[str]:
                 continue
             have_one.add(model)
         elif (
-            _END.fullmatch(column)
+            column in ends
             or (centre and centre[1] in named and centre[2].lower() != "median")
             or (parameter and parameter[1] in named | centres)
         ):
@@ -79,19 +79,29 @@ def point_columns(columns: Sequence[str]) -> list[str]:
     return points
 
 
+def _ends(columns: Sequence[str]) -> set[str]:
+    """Columns named like an interval's end. Alone, a short name such as LB is an expert's."""
+    ends = {column for column in columns if _END.fullmatch(column)}
+    if len(ends) != 1:
+        return ends
+    [end] = ends
+    has_model = re.split(rf"{_SEPARATOR}(?=[^-_. ]*$)", end)[0] in set(columns) - ends
+    return ends if has_model or re.search("lower|upper", end, re.I) else set()
+
+
 def possible_ends(columns: Sequence[str]) -> list[list[str]]:
     """Sets of columns such as q10 and q90, or ses_0.1 and ses_0.9, from the lowest number.
 
     Their numbers lie evenly about the middle, but only their values can show that they are levels.
+    If every column is of this kind, they are the experts: a blend of quantiles can correct a bias.
     """
     stems: dict[str, dict[float, str]] = {}
     for found in filter(None, map(_MAYBE_LEVEL.fullmatch, columns)):
         stems.setdefault(found[1], {})[round(_share(found[2]), 9)] = found[0]
-    ends = [
-        [column for level, column in sorted(levels.items()) if level != 0.5]
-        for levels in stems.values()
-        if all(round(1 - level, 9) in levels for level in levels)
-    ]
+    even = [levels for levels in stems.values() if all(round(1 - p, 9) in levels for p in levels)]
+    if sum(map(len, even)) == len(columns):
+        return []
+    ends = [[column for p, column in sorted(levels.items()) if p != 0.5] for levels in even]
     return [*filter(None, ends)]
 
 
