@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
+from tests.tables.test_logs import HEADER, SAMPLES
 
 import bayesbounds as bb
 from tests.tables.test_files import CLEAN, VARIANTS
-from tests.tables.test_logs import HEADER, SAMPLES
 
 PIECES = [
     b'"',
