@@ -57,7 +57,7 @@ def run(context):
         yield from real_table(context.data / "evals" / name, options, most)
 
 
-def failure_rate(rng, n=1000, runs=600):
+def failure_rate(rng, n=1000, runs=400):
     """The worst rate of any false bound, with nine rivals from 0 to 10 standard errors behind."""
     rates = []
     for distance in range(11):

@@ -106,7 +106,7 @@ def ranks(context, rng):
                 f"{separated(call()):,} pairs separated; the peer {max_t_bootstrap(scores):,}",
                 "bootstrap of max-t",
                 seconds(partial(max_t_bootstrap, scores), 2),
-                1,
+                1 if size == "large" else None,
             )
     if context.data:
         path = context.data / "evals" / "mmlu_pro_wide.csv"

@@ -11,7 +11,7 @@ import bayesbounds as bb
 from benchmarks.harness import Row, command, in_python, process, seconds
 
 ROWS = {"small": 1000, "large": 1_000_000, "10x": 10_000_000}
-MODELS, RESAMPLES = 10, 300
+MODELS, RESAMPLES = 10, 200
 # For each measure, what it is given and scikit-learn's function.
 PEERS = {
     "accuracy": ("flags", metrics.accuracy_score),
