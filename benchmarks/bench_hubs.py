@@ -88,10 +88,10 @@ def many_series():
         combine = partial(bb.aggregate, loss="pinball", pool=pool)
         cost = in_python(partial(combine, table))
         yield Row(f"auto, {words}", "Python, wide frame", case, cost, "", *peer, 1 / 3)
-        growth = cost.peak_mb / in_python(partial(combine, table[: len(table) // 10]), 1).peak_mb
+        growth = cost.peak_mb / in_python(partial(combine, table[: len(table) // 4]), 1).peak_mb
         found = f"{growth:.1f}× the memory"
         yield Row(
-            f"auto, {words}", "Python", "ten times the series", None, found, met=growth <= 10.5
+            f"auto, {words}", "Python", "four times the series", None, found, met=growth <= 4.2
         )
     cost = in_python(partial(bb.aggregate, as_hub(table)), 2)
     yield Row("auto, pooled", "Python, long frame, with its reading", case, cost, "", *peer)

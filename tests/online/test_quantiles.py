@@ -306,9 +306,18 @@ def test_a_wild_quantile_forecast_is_a_gap_and_units_do_not_matter():
     slipped = bb.aggregate(table.assign(value=table.value * np.where(is_slip, 1000, 1)))
     assert "6 wild forecasts from m0" in slipped.notes[-1]
     assert slipped.loss < 1.1 * bb.aggregate(table[~is_slip]).loss
+    sentinel = bb.aggregate(table.assign(value=table.value.where(~is_slip, -999)))
+    assert "6 wild forecasts from m0" in sentinel.notes[-1]
     for unit in (1 + 1e-12, 1e6):
         scaled = bb.aggregate(table.assign(value=unit * table.value, y=unit * table.y))
         assert scaled.predictions / unit == pytest.approx(bb.aggregate(table).predictions, rel=1e-8)
+
+
+def test_a_model_alone_in_seeing_a_real_jump_comes_to_lead():
+    table = hub(weeks=24)
+    jump = 19 * table.y * (table.target_end_date > table.target_end_date.unique()[10])
+    table = table.assign(y=table.y + jump, value=table.value + jump * (table.model_id == "m3"))
+    assert bb.aggregate(table).weights[-1, 3] > 0.9
 
 
 def test_compiled_and_uncompiled_runs_agree():

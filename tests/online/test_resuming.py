@@ -53,6 +53,11 @@ def test_an_outcome_that_was_filled_in_is_named(frame, state, columns):
     assert result.rounds == 190
 
 
+def test_a_series_that_the_state_does_not_know_is_named(frame, state):
+    bb.aggregate(frame[:100].assign(unique_id="old"), state=state)
+    assert "the series new." in bb.aggregate(frame.assign(unique_id="new"), state=state).notes[-1]
+
+
 def test_a_revision_is_named(frame, state):
     bb.aggregate(frame[:100], state=state)
     result = bb.aggregate(frame.assign(y=frame.y + (frame.t == 5)), state=state)

@@ -1,6 +1,6 @@
 """What a run did to its input, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -33,9 +33,14 @@ def timing_notes(
         )
 
 
-def state_notes(read: Forecasts, prepared: Sequence[Series]) -> Iterator[str]:
+def state_notes(
+    read: Forecasts, prepared: Sequence[Series], saved: Collection[str]
+) -> Iterator[str]:
+    """`saved` names the series of the state that was resumed."""
     overlaps = [one.overlap for one in prepared]
     unit = "row" if read.long_form is None else "round"
+    if saved and (fresh := [one.name for one in prepared if one.name not in saved]):
+        yield f"New to the state, so starting from the prior: the series {listed(fresh)}."
     if skipped := sum(overlap.seen for overlap in overlaps):
         yield f"{counted(skipped, unit)} skipped: the state had counted them."
     if filled := [row for one in prepared for row in one.filled]:

@@ -41,8 +41,8 @@ _LEAST_WEIGHT, _LEAST_UNIT = 1e-100, 0.1
 _FIRST_BOLDNESS, _BOLDNESS_PER_SKILL = 1 / 6, 1.5
 
 _VECTORS = ("reach", "scaled regret", "regret")
-_SCALARS = ("top gap", "scaled gap", "gap", "scale", "top regret 0", "top regret 1")
-_SCALARS += ("median's scaled loss",)
+_GAPS, _REGRETS = ("top gap", "scaled gap", "gap"), ("top regret 0", "top regret 1")
+_SCALARS = (*_GAPS, "scale", *_REGRETS, "median's scaled loss")
 _REACH = _VECTORS.index("reach")
 _SCALE, _TOP_REGRETS = map(_SCALARS.index, ("scale", "top regret 0"))
 _MEDIANS_LOSS = _SCALARS.index("median's scaled loss")

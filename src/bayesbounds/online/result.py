@@ -157,7 +157,7 @@ class Aggregation(Displayed):
             *read.notes,
             *notes.timing_notes(read, recipe, self.prepared, self.runs),
             *notes.round_notes(read, recipe, self.at, self.weights),
-            *notes.state_notes(read, self.prepared),
+            *notes.state_notes(read, self.prepared, self._saved.series if self._saved else ()),
         ]
 
     @property
