@@ -72,8 +72,8 @@ def growth(context, path, scores, repeats, label):
             "command",
             f"{10 * ROWS:,} {case}",
             cost,
-            f"{ratio:.1f}× the time, {memory:.2f}× the memory (targets: 11×, {FLAT}×)",
-            met=ratio <= 11 and memory <= FLAT,
+            f"{ratio:.1f}× the time, {memory:.2f}× the memory (targets: 11×, {FLAT}×, 1 GB)",
+            met=ratio <= 11 and memory <= FLAT and cost.peak_mb < 1000,
         )
 
 

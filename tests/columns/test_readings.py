@@ -206,6 +206,14 @@ def test_row_numbers_that_start_again_are_a_question(cli, tmp_path):
     assert [cli(*command).json["n"] for command in commands] == [240, 80]
 
 
+def test_a_frames_row_numbers_show_copies_but_not_parts():
+    one, other = (pd.DataFrame({"a": hits(80, 0.5, seed)}) for seed in range(2))
+    assert bb.certify(pd.concat([one] * 3)).bound == bb.certify(one).bound
+    assert bb.certify(one.sample(900, replace=True, random_state=0)).n == 80
+    assert bb.certify(pd.concat([one, other])).n == 160
+    assert bb.certify(pd.concat([one * 0 + 1] * 2)).n == 160
+
+
 def test_a_sample_holds_whole_groups_whatever_the_order(monkeypatch, rng):
     monkeypatch.setattr(samples, "MOST_ROWS", 100)
     keys = np.repeat(rng.integers(2**63, size=300).astype(np.uint64), 7)

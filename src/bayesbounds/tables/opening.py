@@ -59,8 +59,9 @@ def open_tables(
         ]
     if is_frame(source) or isinstance(source, Mapping):
         from bayesbounds.tables.formats.columnar import FrameTable
+        from bayesbounds.tables.formats.frames import with_copies_labelled
 
-        return [FrameTable.open(name, source, options)]
+        return [FrameTable.open(name, with_copies_labelled(source), options)]
     return [array_table(name, source)]
 
 

@@ -11,6 +11,7 @@ from bayesbounds.tables.cells import as_text
 from bayesbounds.tables.formats.stacked_headers import joined_levels
 
 PANDAS_INDEX = "__index_level_{}__"
+_FEWEST_COPIES = 40
 
 
 def as_arrow(name: str, source: Any) -> Any:
@@ -37,6 +38,28 @@ def as_arrow(name: str, source: Any) -> Any:
         for column in frame.iter_columns()
     ]
     return _from_columns(name, [*values])
+
+
+def with_copies_labelled(source: Any) -> Any:
+    """A pandas frame whose row numbers show pasted or resampled rows, with those as text ids.
+
+    Parts that were merely joined repeat their row numbers too, but beside other values.
+    """
+    index = getattr(source, "index", None)
+    if getattr(index, "is_unique", True) or index.names != [None] or index.dtype.kind not in "iu":
+        return source
+    from pandas.util import hash_pandas_object
+
+    numbers = source.select_dtypes(["number", "bool"])
+    if numbers.empty:
+        return source
+    rows = hash_pandas_object(numbers, index=False)
+    copied = rows[index.duplicated(keep=False)]
+    if len(copied) < _FEWEST_COPIES or copied.nunique() < 2:
+        return source
+    if copied.groupby(level=0).nunique().max() > 1:
+        return source
+    return source.set_axis(index.astype(str))
 
 
 def shared_level(source: Any) -> str | None:
