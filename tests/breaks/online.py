@@ -31,8 +31,7 @@ BREAKS = [
         "online/learner.py",
         " + self.realised(q), ledger",
         ", ledger",
-        "tests/online/test_regret.py::test_a_huge_round_that_an_expert_missed_cannot_swallow_its_"
-        "allowance",
+        NAMED,
     ),
     (
         "a nowcast's own outcome",

@@ -23,3 +23,13 @@ BOUNDS = {
 def test_one_round(rule):
     options, bound = BOUNDS[rule]
     assert bb.aggregate([[0, 1]], [0], rule=rule, **options).regret_bound == pytest.approx(bound)
+
+
+def test_a_delay_adds_what_the_older_weights_lost():
+    """The second round is issued with even weights, and charged for weights of 4 to 1."""
+    late, prompt = (
+        bb.aggregate([[0, 1]] * 2, [0, 0], rule="adahedge", loss="absolute", delay=delay)
+        for delay in (1, 0)
+    )
+    assert (late.realised, prompt.realised) == (pytest.approx(0.5 - 0.2), None)
+    assert late.regret_bound == pytest.approx(prompt.regret_bound + 0.3)
