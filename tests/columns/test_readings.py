@@ -111,6 +111,7 @@ ORDINARY = {
         pd.DataFrame({"label": hits(50, 0.5), "correct": hits(50, 0.8, 1)}),
         50,
     ),
+    "samples of an id": (attempts(sample=counter), 100),
     "attempts under another name": (attempts(sample_idx=counter), 100),
     "attempts with outputs": (
         attempts(

@@ -31,7 +31,10 @@ TWO_MODELS = NAMED[["id", "a"]].assign(model=np.repeat(["v1", "v2"], [550, 50]))
         (SCORES.add_prefix("loss_"), {}, "direction"),
         (NAMED.assign(temperature=1), {}, "temperature"),
         (
-            SCORES[:100].loc[np.arange(600) % 100].assign(who=np.arange(600) % 100),
+            SCORES[:100]
+            .loc[np.arange(600) % 100]
+            .assign(who=np.arange(600) % 100)
+            .reset_index(drop=True),
             {"column": "b"},
             "who",
         ),

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from tests.tables.test_logs import HEADER, SAMPLES
 
 import bayesbounds as bb
 from tests.tables.test_files import CLEAN, VARIANTS
@@ -84,34 +83,21 @@ def test_damaged_tables(cli, write, rng, seed):
 
 
 @pytest.mark.parametrize(
-    "log",
-    [
-        HEADER | {"samples": SAMPLES},
-        {
-            "results": [
-                {
-                    "provider": {"id": "p"},
-                    "vars": {"q": 1},
-                    "success": True,
-                    "score": 1,
-                    "namedScores": {"match": 1},
-                }
-            ]
-        },
-        {"doc_id": 0, "doc_hash": "d", "metrics": ["match"], "match": 1},
-    ],
+    "pattern",
+    ["inspect/document/*", "promptfoo/new.json", "deepeval/new/*", "lm_eval/new/*/samples_picks*"],
 )
-def test_damaged_logs(cli, write, rng, log):
+def test_damaged_logs(cli, write, rng, samples, pattern):
+    (source,) = (samples / "logs").glob(pattern)
+    text = source.read_text(encoding="utf-8")
+    log = json.loads(text.partition("\n")[0] if source.suffix == ".jsonl" else text)
     for _ in range(40):
-        path = write(
-            "log.jsonl" if "doc_id" in log else "log.json", json.dumps(damaged_json(log, rng))
-        )
-        assert_handled(cli("certify", path, "--metric", "match"))
+        assert_handled(cli("certify", write(source.name, json.dumps(damaged_json(log, rng)))))
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", ["scores", "policies", "monitor", "aggregator"])
-def test_damaged_certificates_and_states(cli, write, rng, samples, name):
-    stored = json.loads((samples / f"{name}.v1.json").read_text(encoding="utf-8"))
+def test_damaged_certificates_and_states(cli, write, rng, samples, name, version):
+    stored = json.loads((samples / f"{name}.v{version}.json").read_text(encoding="utf-8"))
     data = samples / f"{name}.csv"
     for _ in range(40):
         path = write("stored.json", json.dumps(damaged_json(stored, rng)))

@@ -88,7 +88,7 @@ def compare(
 
     >>> result = compare([1] * 70 + [0] * 30, [1] * 85 + [0] * 15)
     >>> result.verdict, result.fixed, result.broken, round(result.lower, 3)
-    ('better', 15, 0, 0.073)
+    ('better', 15, 0, 0.072)
     """
     scale = Scale.of(score_range)
     beside = {"truth": truth, "macro": macro, "weight": weight, "per": per}

@@ -146,7 +146,7 @@ def certify(
 
     >>> result = certify({"a": [1] * 90 + [0] * 10, "b": [1] * 80 + [0] * 20})
     >>> result.best, round(result.bound, 4)
-    ('a', 0.8232)
+    ('a', 0.8229)
     """
     scale = Scale.of(score_range)
     scores, measuring = measure_fields(

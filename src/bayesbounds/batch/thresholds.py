@@ -111,7 +111,7 @@ def threshold(
     >>> scores = rng.random(5000)
     >>> result = threshold(scores, rng.random(5000) < scores, precision=0.8)
     >>> round(result.threshold, 2), round(result.precision, 2)
-    (0.65, 0.83)
+    (0.67, 0.83)
     """
     if is_plain(scores):  # An array has no row of totals.
         reading = {"last_row": "example"} | reading

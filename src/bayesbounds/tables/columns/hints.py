@@ -74,13 +74,21 @@ def counts_attempts(table: Table, column: str) -> bool:
         return len(stems) <= 1 and all(len(s) <= 1 or s in names.ATTEMPT_WORDS for s in stems)
     own = words(column) - names.NUMBERING_WORDS
     return (
-        name not in names.ID_NAMES
+        not _is_likeliest_id(table, column)
         and bool(own)
         and own <= names.ATTEMPT_WORDS
         and not name.startswith(("n_", "num_"))
         and holds_whole_numbers(table, column)
         and 2 * distinct(table, column) <= len(table.head[column])
     )
+
+
+def _is_likeliest_id(table: Table, column: str) -> bool:
+    """A `sample` names the examples, unless a likelier id has more values."""
+    named = table.named(names.ID_NAMES)
+    if column not in named:
+        return False
+    return distinct(table, named[0]) <= distinct(table, column)
 
 
 def is_output(column: str) -> bool:

@@ -45,7 +45,7 @@ def with_copies_labelled(source: Any) -> Any:
 
     Parts that were merely joined repeat their row numbers too, but beside other values.
     """
-    index = getattr(source, "index", None)
+    index: Any = getattr(source, "index", None)
     if getattr(index, "is_unique", True) or index.names != [None] or index.dtype.kind not in "iu":
         return source
     from pandas.util import hash_pandas_object
