@@ -90,7 +90,9 @@ def aggregate(
         time: The column, or the columns from year to hour, with the time that is forecast.
         origin: The column that says when each forecast was made.
         series: The columns that name a series; by default "unique_id", or a hub's task.
-        model, level, value: In a long table, the columns of models, quantile levels and forecasts.
+        model: In a long table, the column of models.
+        level: In a long table, the column of quantile levels.
+        value: In a long table, the column of forecasts.
         ignore: Columns to leave unread.
         state: A file to resume from if it exists, and to save to. Rows that it has counted are
             skipped, and left out of the result.

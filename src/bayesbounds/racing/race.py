@@ -177,7 +177,8 @@ class Race(Displayed):
             path: A state from `save`, from `race` or from the command.
             candidates: The same candidates, if they were not plain names.
             examples: The same examples, if the state does not hold them.
-            tolerance, budget: New values; by default, the stored ones.
+            tolerance: A new tolerance; by default, the stored one.
+            budget: A new budget; by default, the stored one.
         """
         state = read_state(path)
         header, stored = state.header, state.header.settings

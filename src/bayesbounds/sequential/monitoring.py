@@ -244,7 +244,8 @@ def monitor(
         values: A sequence of numbers, or rows × candidates as an array, a frame or a path.
         arm: With `arms`, each row's arm, or the name of that column.
         id: Each row's id, or the name of that column.
-        at_least, at_most: A gate, which is judged on all the rows: see `final.decision`.
+        at_least: A gate, which is judged on all the rows: see `final.decision`.
+        at_most: A gate from above.
         order: "time" to learn which row first settled the gate.
         state: A file to resume from if it exists, and to save to. Rows that it has counted are
             skipped, and left out of the band.

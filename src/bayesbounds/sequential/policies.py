@@ -119,9 +119,11 @@ def certify_policies(
         mixture: Bound the best random draw among the policies.
         prior: Weights over the policies, fixed beforehand.
         two_sided: Bound the values from above too.
-        reward, action: In a whole log, the columns of rewards and of logged actions.
+        reward: In a whole log, the column of rewards.
+        action: In a whole log, the column of logged actions.
         column: The targets' columns. Their values show whether they are probabilities or actions.
-        target, target_action: Targets' columns of probabilities, and of actions.
+        target: Targets' columns that hold probabilities.
+        target_action: Targets' columns that hold actions.
         uniform: Add the policy that picks one of this many actions at random.
         ignore: Columns to leave unread.
         **reading: The fields of `ReadOptions`.
