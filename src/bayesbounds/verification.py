@@ -81,7 +81,8 @@ def verify(certificate: Certificate | storage.PathLike, data: Any) -> Verdict:
 def _scores_again(stated: ScoreCertificate, data: Any) -> Certificate:
     if stated.read is None:
         data = as_version_1_read(data, stated.settings.reading)
-    return _gated_as(stated, certify_with(Settled(data, _named_in(stated)), stated.settings))
+    settled = Settled(data, _named_in(stated), is_version_1=stated.read is None)
+    return _gated_as(stated, certify_with(settled, stated.settings))
 
 
 def _policies_again(stated: PolicyCertificate, data: Any) -> Certificate:

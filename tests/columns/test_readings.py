@@ -2,6 +2,7 @@
 
 import shlex
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,6 +62,13 @@ AMBIGUOUS = {
     "sick": pd.DataFrame(
         {"sick": np.arange(200) >= 60, "net": np.linspace(-0.5, 1.5, 200).clip(0, 1)}
     ),
+    "y_pred": pd.DataFrame(
+        {"id": ids(200), "y_pred": hits(200, 0.9), "a": hits(200, 0.5, 1)}
+    ).assign(a=np.linspace(0, 1, 200)),
+    "has_citation": rivals(has_citation=hits(200, 0.95, 3)),
+    "difficulty": rivals(difficulty=np.linspace(0.7, 1, 200)),
+    "oracle": rivals().assign(oracle=lambda table: table[["a", "b"]].max(axis=1)),
+    "metric_name": pd.DataFrame({"metric_name": ["x", "y"] * 100, "value": hits(200, 0.5)}),
     "index": twice("index", ("dense", "sparse")),
     "trial": twice("trial", ("gpt-4", "gpt-5")),
     "instruction": rivals(instruction=[f"Write a poem on theme {i // 2}." for i in range(200)]),
@@ -94,6 +102,11 @@ ORDINARY = {
     "one id for the run": (rivals(run_id="r7").drop(columns="id"), 200),
     "a few questions twice": (rivals(question=[f"Why {i % 195}?" for i in range(200)]), 200),
     "a few templates": (rivals(prompt=[f"style {i % 8}" for i in range(200)]), 200),
+    "times that repeat": (
+        rivals(ts=[f"12:{i // 2:03}" for i in range(200)]).drop(columns="id"),
+        200,
+    ),
+    "times as numbers": (rivals(ts=1_700_000_000 + np.arange(200) * 7), 200),
     "an empty column": (rivals(remarks=np.nan), 200),
     "lettered models": (rivals().rename(columns={"a": "x", "b": "y"}), 200),
     "numbered models": (rivals().rename(columns={"a": "f1", "b": "f2"}), 200),
@@ -148,7 +161,9 @@ def test_a_second_reading_is_refused_and_each_printed_command_settles_it(cli, tm
 @pytest.mark.parametrize("name", ORDINARY)
 def test_an_ordinary_table_needs_no_options(name):
     table, n = ORDINARY[name]
-    assert bb.certify(table).n == n
+    result = bb.certify(table)
+    assert result.n == n
+    assert bb.verify(result, table)
 
 
 def test_a_constant_wins_in_the_direction_asked_for():
@@ -160,8 +175,58 @@ def test_a_constant_wins_in_the_direction_asked_for():
 def test_a_count_of_rows_is_no_candidate_under_any_name():
     table = pd.DataFrame({"No.": range(1, 101), "a": hits(100, 0.3)})
     assert bb.certify(table).best == "a"
+    assert bb.verify(bb.certify(table), table)
     with pytest.raises(AmbiguousError, match="goes up by one"):
         bb.certify(table, score_range=(0, 100))
+
+
+@pytest.mark.parametrize("name", ["seed_1", "run2", "epoch_30", "random", "generation"])
+def test_scores_under_a_name_like_a_counters_are_a_candidate(name):
+    assert bb.certify(rivals(**{name: hits(200, 0.9, 4)})).best == name
+
+
+@pytest.mark.parametrize("marks", ["NY", "✗✓"])
+def test_two_marks_are_a_fail_and_a_pass(marks):
+    result = bb.certify(rivals(c=[marks[hit] for hit in hits(200, 0.9, 4)]))
+    assert (result.best, result.estimate) == ("c", pytest.approx(0.9))
+
+
+def test_a_confidence_alone_is_no_score():
+    table = pd.DataFrame({"grade": ["C", "I"] * 50, "confidence": np.linspace(0.9, 1, 100)})
+    with pytest.raises(AmbiguousError, match="confidence"):
+        bb.certify(table)
+
+
+def test_a_rate_is_not_divided_again():
+    table = pd.DataFrame({"wer": np.linspace(0, 0.2, 50), "words": 20})
+    with pytest.raises(AmbiguousError, match="divide it again"):
+        bb.certify(table, per="words", lower_is_better=True)
+
+
+def test_the_index_that_dask_writes_is_no_candidate(tmp_path):
+    dd.from_pandas(rivals(), npartitions=3).to_parquet(tmp_path)
+    assert bb.certify(tmp_path).candidates == bb.certify(rivals()).candidates
+
+
+def test_runs_must_measure_the_same_thing_on_the_same_questions():
+    old = pd.DataFrame({"id": ids(50), "question": ids(50), "acc": hits(50, 0.5)})
+    assert bb.compare(old, old).verdict == "undecided"
+    with pytest.raises(bb.InputError, match="different measures: acc, f1"):
+        bb.compare(old, old.rename(columns={"acc": "f1"}))
+    with pytest.raises(AmbiguousError, match="not asked the same questions"):
+        bb.compare(old, old.assign(question=ids(50)[::-1]))
+
+
+def test_runs_in_a_column_without_a_role_are_pointed_out():
+    table = twice("prompt_version", ("v1", "v2")).drop(columns="model")
+    with pytest.raises(AmbiguousError, match="model='prompt_version'"):
+        bb.compare(table, old="v1", new="v2")
+
+
+def test_a_harm_at_the_end_of_every_name_needs_a_direction():
+    assert bb.certify({"net": [0, 1], "net_no_bias": [1, 1]}).best == "net_no_bias"
+    with pytest.raises(AmbiguousError, match="lower_is_better"):
+        bb.certify({"old_refused": [0, 1], "new_refused": [1, 1]})
 
 
 def test_the_users_word_settles_a_role():
@@ -171,13 +236,27 @@ def test_the_users_word_settles_a_role():
     assert bb.certify({"a": hits(50, 0.5), "sure": [1] * 50}).best == "sure"
 
 
-@pytest.mark.parametrize("name", ["latency", "response_time", "wall ms", "price_usd", "n_failures"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "latency",
+        "response_time",
+        "wall ms",
+        "price_usd",
+        "n_failures",
+        "hallucinated",
+        "is_wrong",
+        "churn_rate",
+    ],
+)
 def test_a_cost_needs_a_direction(name):
     with pytest.raises(AmbiguousError, match="lower_is_better"):
         bb.certify({name: [0.1, 0.2]})
 
 
-@pytest.mark.parametrize("name", ["ms-marco-mini", "time-llm", "priceless"])
+@pytest.mark.parametrize(
+    "name", ["ms-marco-mini", "time-llm", "priceless", "toxic-bert", "harmless"]
+)
 def test_a_name_that_only_holds_such_a_word_is_a_model(name):
     assert bb.certify({name: [0.1, 0.2]}).best == name
 

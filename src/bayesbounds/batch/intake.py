@@ -22,6 +22,7 @@ from bayesbounds.tables.columns.scores import (
     MODEL,
     TRUTH,
     check_direction,
+    check_same_measure,
     measured_in,
     score_columns,
     scores_of,
@@ -68,10 +69,13 @@ def open_sources(
         "explicit": isinstance(scores, Mapping),
         "needs_probabilities": settings.needs_probabilities,
         "settled": settled is not None,
+        "version_1": settled is not None and settled.is_version_1,
     }
     if settings.column and settings.model is None and not one_run_each:
         said["column"] = _with_rivals(settings, tables)
     readings = _resolved(tables, said, {*map(plain_name, settled.candidates if settled else ())})
+    if one_run_each:
+        check_same_measure(readings)
     settings = _with_what_is_stated(settings, readings)
     runs = run_names([table.name for table in tables]) if one_run_each else [None] * len(tables)
     holders = Counter(column for columns in readings for column in scores_of(columns))

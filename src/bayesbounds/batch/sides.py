@@ -21,6 +21,8 @@ from bayesbounds.batch.settings import CompareSettings
 from bayesbounds.batch.sources import Progress, Settled, Sources
 from bayesbounds.errors import InputError
 from bayesbounds.tables.cells import plain_name
+from bayesbounds.tables.columns.scores import check_same_measure
+from bayesbounds.tables.columns.unscored import check_no_runs_in
 from bayesbounds.tables.opening import is_dask_frame, is_frame, is_path, open_tables
 from bayesbounds.tables.table import Table
 
@@ -63,6 +65,8 @@ class PairReader:
         is_special = is_dask_frame(data) or isinstance(data, Mapping)
         sources, settings = self._sources(data if is_special else tables, False, **said)
         holdings = holdings_of(sources)
+        if len(candidates_in(holdings)) < 2 and self.recorded is None:
+            check_no_runs_in(sources.each[0].columns, picks)
         old, new = pick_both(candidates_in(holdings), *picks, tables[0].name)
         each = narrowed(sources, holdings, (old, new))
         return Pair(replace(sources, each=each, only_common=True), settings, old, new)
@@ -121,6 +125,7 @@ class PairReader:
                 "The two runs state different directions or clusters. Settle that with "
                 "--lower-is-better, --higher-is-better or --group."
             )
+        check_same_measure([source.columns for side in sides for source in side])
         is_picked = picks != (None, None) or opened[0][1] is not None
         names = self.recorded or _names(chosen, (first, second), is_picked)
         runs = [(name, source) for name, side in zip(names, sides, strict=True) for source in side]

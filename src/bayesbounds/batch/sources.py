@@ -30,6 +30,7 @@ class Settled:
 
     data: Any
     candidates: tuple[str, ...] = ()
+    is_version_1: bool = False
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ def in_units(name: str, level: Level, scale: Scale) -> float:
         return float(value)
     if scale.high not in (1, 100) or scale.low not in (0, -scale.high):
         raise InputError(
-            f"Scores from {scale.low:g} to {scale.high:g} are not percentages, so {text} could "
-            f"mean several things. Give {name} in the scores' own units."
+            f"What is bounded runs from {scale.low:g} to {scale.high:g}, so {text} could mean "
+            f"several things. Give {name} as a plain number, in its own units."
         )
     return float(value if scale.high == 100 else value.scaleb(-2))
 

@@ -108,6 +108,7 @@ def named_weights(flag: str, entries: Sequence[str] | None) -> dict[str, float] 
     for entry in entries:
         for pair in entry.split(",") if entry.count("=") > 1 and _all_pairs(entry) else [entry]:
             name, _, weight = (part.strip() for part in pair.rpartition("="))
+            weight = weight.removesuffix("%") + "e-2" if weight.endswith("%") else weight
             if not name or not _is_number(weight) or name in weights:
                 raise InputError(
                     f"{flag} takes NAME=WEIGHT, once for each name; got {quoted(pair)}."

@@ -44,6 +44,7 @@ _MATCH_RESULTS = {
     **dict.fromkeys(["tie", "tied", "draw"], 0.5),
     **dict.fromkeys(["loss", "lose", "lost"], 0.0),
 }
+_MARKS = {**dict.fromkeys("y✓✔✅", 1.0), **dict.fromkeys("n✗✘❌", 0.0)}
 _NUMERIC_SHARE = 0.2
 _SPACERS = " '’\u00a0\u202f"
 _ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 or 1.234
@@ -101,6 +102,8 @@ class Spelling:
             return _WORDS[text]
         if text in _MATCH_RESULTS:
             return _MATCH_RESULTS[text]
+        if text in _MARKS:
+            return _MARKS[text]
         digits = text.removesuffix("%").rstrip()
         if (grouped := _ONE_GROUP.fullmatch(digits)) and grouped[1] in self.doubted:
             raise InputError(
@@ -138,11 +141,14 @@ def is_number(cell: str) -> bool:
 def mostly_numbers(cells: Sequence[str]) -> bool:
     """Whether enough of a column's cells are numbers that text among them is a fault.
 
-    Win, tie and loss count as numbers only together: alone, "loss" may name a metric.
+    Win, tie and loss count as numbers only together: alone, "loss" may name a metric. So do Y
+    and N, or ticks and crosses, in a column that holds nothing else.
     """
     if cells and is_number(cells[0]) and (len(cells) < 5 or is_number(cells[-1])):
         return True
     present = Counter(text for text in map(_bare, cells) if text not in MISSING)
+    if {_MARKS.get(text) for text in present} == {0.0, 1.0}:
+        return True
     results = {_MATCH_RESULTS.get(text) for text in present}
     is_match = results == {1.0} or len(results - {None}) > 1
     numbers = sum(

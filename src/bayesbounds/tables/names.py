@@ -1,6 +1,7 @@
 """What columns are for, judged by their names as `plain_name` spells them."""
 
 import re
+from collections.abc import Sequence
 
 from bayesbounds.tables.cells import plain_name
 
@@ -41,7 +42,7 @@ def _words(words: str) -> frozenset[str]:
 NUMBERING_WORDS = _words("id idx index no nr num number n text key uid")
 ATTEMPT_WORDS = _words(
     "epoch repeat rep repetition replicate attempt try trial seed run sample generation rollout "
-    "iteration iter draw random completion"
+    "iteration iter draw completion"
 )
 QUESTION_WORDS = _words("question q query input prompt example problem item instance sentence")
 OUTPUT_WORDS = _words(
@@ -63,8 +64,11 @@ PROBABILITY_WORDS = _words("score p prob proba probability confidence")
 MEASURE_WORDS = _words(
     "score correct acc accuracy exact match em f1 bleu rouge rougel rouge1 rouge2 chrf precision "
     "recall pass passed success result reward rating loss error confidence prob probability "
-    "latency duration cost tokens similarity relevance relevancy faithfulness toxicity perplexity"
+    "latency duration cost tokens similarity relevance relevancy faithfulness toxicity perplexity "
+    "wer cer errors edits substitutions deletions insertions hits"
 )
+RATE_WORDS = _words("wer cer ter rate ratio pct percent percentage fraction")
+METRIC_NAMES = _names("metric metric_name measure measure_name")
 MEASURE_QUALIFIERS = _words("is s ms sec seconds usd n num total mean norm answer feedback metrics")
 RACE_MARK = "chosen_by_race"
 
@@ -85,6 +89,14 @@ _LOSS_WORDS = re.compile(
     r"|(?<![a-z])((run)?time(_s)?|secs?|seconds|ms|delay|price|usd|dollars|tokens|toxicity|distance"
     r"|regret|fail(ed|ures?)?)\)?$"
 )
+# What is counted when it goes badly. These count as a name's last word: toxic-bert is a model.
+_HARMS = re.compile(
+    r"(?<![a-z])((wrong|incorrect|invalid|mistake|hallucinat|refus|toxic|unsafe|harm(?!less|on)"
+    r"|jailbr|timeout|timed_out|crash|violat|defect|bias|leak|miss(ed|es)|false_(pos|neg)|churn"
+    r"|bounce|unsub|refund|cancel|complain|abandon|fraud|adverse|death|mortal)[a-z]*"
+    r"|attack_success|asr|ter|f[pn]r|fdr|bugs?)(_(rate|score|count|flag))?$"
+)
+_ASKING = re.compile(r"^(is|has|was|did|n|num)_")
 _TOTAL_WORDS = (
     r"((grand |sub|sub-)?totals?|sum|summe|gesamt|all|overall|mean|average|avg|mittelwert|moyenne"
     r"|median|std|stdev|std dev)"
@@ -102,5 +114,12 @@ def is_total(text: str) -> bool:
     return re.match(TOTALS_LABEL, text.strip().lower()) is not None
 
 
-def sounds_like_loss(column: str) -> bool:
-    return _LOSS_WORDS.search(plain_name(column)) is not None
+def sounding_like_losses(measured: Sequence[str]) -> list[str]:
+    """The names that suggest that lower is better. Among other names, net_no_bias is a model."""
+    plain = {name: plain_name(name) for name in measured}
+    are_all_harms = all(map(_HARMS.search, plain.values()))
+    return [
+        name
+        for name, text in plain.items()
+        if are_all_harms or _LOSS_WORDS.search(text) or _HARMS.match(_ASKING.sub("", text))
+    ]

@@ -98,8 +98,9 @@ class Batch:
 
         if (blank := is_blank(self.text[column]) & ~np.asarray(excused)).any():
             raise InputError(
-                f"{self.place(int(blank.argmax()), column)} is empty. Fill it in; delete the "
-                "row if it holds totals; or, if it has no score, pass --skip-unscored."
+                f"{self.place(int(blank.argmax()), column)} is empty. Fill it in, as below a "
+                "merged cell, or delete the row if it holds totals. Where --skip-unscored is an "
+                "option, it drops such a row if that has no score."
             )
         return self.text[column]
 

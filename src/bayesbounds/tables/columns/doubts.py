@@ -45,6 +45,12 @@ def check_repeats(witnesses: Sequence[Witness], evidence: Evidence) -> None:
         columns = next(w.columns for w in witnesses if column in w.text)
         if len(sample.keys) and repeats.column_tells_apart(columns.table, column, sample):
             raise _told_apart(columns, column)
+        if hints.holds_questions(columns.table, column) and repeats.differs_by_id(sample):
+            raise AmbiguousError(
+                f"In {columns.table.name}, one id has different values of {quoted(column)} in "
+                "different rows or runs, so they were not asked the same questions.",
+                columns.adding("they differ only in wording", "ignore", column),
+            )
     columns = witnesses[0].columns
     tables = listed(witness.columns.table.name for witness in witnesses)
     if (
@@ -107,12 +113,15 @@ def _told_apart(columns: Columns, column: str) -> AmbiguousError:
     readings = [
         Reading("each of its values has examples of its own", {"id": [*columns[ID], column]})
     ]
-    if len(set(scores_of(columns)) - {column}) == 1 and not columns.said.get("per_file"):
+    has_models = any(hints.distinct(columns.table, model) > 1 for model in columns[MODEL])
+    is_one_score = len(set(scores_of(columns)) - {column}) == 1
+    if is_one_score and not has_models and not columns.said.get("per_file"):
         readings.insert(0, Reading("it names the candidate", {"model": column}))
     return AmbiguousError(
         f"In {columns.table.name}, {quoted(column)} tells apart rows that have one id and "
         "different scores, so they may be splits, settings or models rather than repeats. To "
-        "certify one split, keep its rows alone.",
+        "certify one split, keep its rows alone. If it is part of a candidate's name, join it to "
+        "the column of models.",
         *readings,
         columns.adding("they are repeats, to be averaged", "ignore", column),
     )

@@ -54,7 +54,7 @@ def is_named_as_id(table: Table, column: str) -> bool:
 def describes_rows(table: Table, column: str) -> bool:
     """Whether a column is no candidate. One called llama_index is, if its values are scores."""
     if not names.is_descriptive(column):
-        return is_named_as_id(table, column)
+        return is_named_as_id(table, column) or _holds_timestamps(table, column)
     return not (plain_name(column).endswith("_index") and holds_unit_scores(table, column))
 
 
@@ -77,10 +77,16 @@ def counts_attempts(table: Table, column: str) -> bool:
         not _is_likeliest_id(table, column)
         and bool(own)
         and own <= names.ATTEMPT_WORDS
-        and not name.startswith(("n_", "num_"))
+        and not re.search(r"^n(um)?_|\d", name)  # A count; or seed_1, which is a candidate.
         and holds_whole_numbers(table, column)
         and 2 * distinct(table, column) <= len(table.head[column])
+        and (own != words(column) or not holds_unit_scores(table, column))
     )
+
+
+def _holds_timestamps(table: Table, column: str) -> bool:
+    """Whether it is named like a time, and counts seconds or finer since 1970."""
+    return is_time(column) and all(re.match(r"\d{10}", c) for c in table.head[column][:3] or [""])
 
 
 def _is_likeliest_id(table: Table, column: str) -> bool:
@@ -97,7 +103,9 @@ def is_output(column: str) -> bool:
 
 def is_time(column: str) -> bool:
     name = plain_name(column)
-    return name in names.TIME_NAMES or name.endswith(("_at", "_time", "_date", "_timestamp"))
+    return name in (*names.TIME_NAMES, "ts") or name.endswith(
+        ("_at", "_time", "_date", "_timestamp")
+    )
 
 
 def is_calendar(column: str) -> bool:
@@ -128,6 +136,12 @@ def is_question(column: str) -> bool:
     """Whether its values are the examples themselves, or their numbers."""
     own = {word.removesuffix("s") for word in words(column)} - names.NUMBERING_WORDS
     return bool(own) and own <= names.QUESTION_WORDS
+
+
+def holds_questions(table: Table, column: str) -> bool:
+    """Whether it is the question's own text. A prompt or an input may differ between models."""
+    is_named = is_question(column) and not words(column) & {"prompt", "input"}
+    return is_named and not is_named_as_id(table, column) and not table.holds_numbers(column)
 
 
 def measure_in(column: str) -> tuple[frozenset[str], frozenset[str]]:

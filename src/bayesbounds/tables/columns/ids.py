@@ -35,7 +35,7 @@ def _find_id(columns: Columns) -> list[str]:
     numbered = columns.named(names.ROW_NUMBER_NAMES)
     suffixed = [c for c in free if c not in numbered and hints.is_named_as_id(table, c)]
     named = list(dict.fromkeys((*columns.named(names.ID_NAMES), *suffixed)))
-    if named := [c for c in named if columns.is_settled or _values_agree(columns, c)]:
+    if named := [c for c in named if columns.is_version_1 or _values_agree(columns, c)]:
         return [_among_several(columns, named)]
     if questions := columns.named(names.QUESTION_NAMES):
         return questions[:1]
@@ -43,6 +43,8 @@ def _find_id(columns: Columns) -> list[str]:
     has_repeats = any(hints.repeats(table, counter) for counter in counters[:1])
     for column in (column for column in free[:8] if _could_name_examples(table, column)):
         if could_be_predictions(columns, column):
+            continue
+        if hints.is_time(column) and not columns.is_version_1:
             continue
         distinct, rows = hints.distinct(table, column), len(table.head[column])
         if distinct >= max(_FEWEST_IDS, rows / 2) or (has_repeats and distinct > 1):

@@ -107,7 +107,7 @@ def _check_are_alike(columns: Columns, found: list[str], labels: set[float]) -> 
         column
         for column in filter(table.holds_numbers, found)
         if "correct" in hints.words(column)
-        or (names.sounds_like_loss(column) and not _labels(table, column) <= labels)
+        or (bool(names.sounding_like_losses([column])) and not _labels(table, column) <= labels)
         or _holds_amounts(table, column, labels)
     ]
     if 0 < len(odd) < len(found):

@@ -10,6 +10,7 @@ import numpy as np
 
 from bayesbounds.core.arrays import Flags, Ints
 from bayesbounds.core.digest import Hashes, mix
+from bayesbounds.tables import names
 from bayesbounds.tables.columns import hints
 from bayesbounds.tables.columns.samples import GroupSample, means_by, numbered
 from bayesbounds.tables.table import Table
@@ -60,7 +61,7 @@ def column_tells_apart(table: Table, column: str, sample: GroupSample) -> bool:
     unnumbered = _Spread.of(mix(labels[:, CELL]) + labels[:, ATTEMPT], labels)
     if hints.is_time(column):
         return unnumbered.designed >= 0.8
-    if hints.is_output(column):
+    if hints.is_output(column) or hints.words(column) & names.MEASURE_WORDS:
         return _is_fixed_design(labels, whole)
     if unnumbered.matters:
         levels = len(np.unique(labels[:, VALUE]))
@@ -77,6 +78,14 @@ def files_tell_apart(sample: GroupSample) -> bool:
     """Shards cut an id's rows at random; runs, splits and tasks each hold it in the same way."""
     spread = _Spread.of(mix(sample.labels[:, CELL]) + sample.labels[:, ATTEMPT], sample.labels)
     return spread.matters and (spread.separated == 1 or spread.designed >= 0.6)
+
+
+def differs_by_id(sample: GroupSample) -> bool:
+    """Whether some id has several values that are not blank, whoever's rows they are in."""
+    filled = sample.take(sample.labels[:, VALUE] != 0)
+    return bool(
+        len(filled.keys) and _Spread.of(filled.keys, filled.labels).levels.max(initial=0) > 1
+    )
 
 
 def has_differing_repeats(sample: GroupSample) -> bool:

@@ -74,6 +74,11 @@ class Columns:
         return bool(self.said.get("settled"))
 
     @property
+    def is_version_1(self) -> bool:
+        """Whether that certificate is of version 1, which took names at their word."""
+        return bool(self.said.get("version_1"))
+
+    @property
     def free(self) -> list[str]:
         """The columns that have no role so far, and are not ignored."""
         taken = {*self.ignored}.union(*self.by_role.values())

@@ -11,6 +11,7 @@ from bayesbounds.tables.columns.ids import ATTEMPT, ID
 from bayesbounds.tables.columns.predictions import prediction_columns, predicts
 from bayesbounds.tables.columns.resolver import Columns, Role, Said, resolve
 from bayesbounds.tables.columns.rivals import check_no_classes, check_no_measures, check_no_truth
+from bayesbounds.tables.columns.unscored import check_are_scores, check_no_helpers, check_one_metric
 from bayesbounds.tables.table import Table
 from bayesbounds.wording import listed, quoted
 
@@ -50,6 +51,8 @@ def _find_metric(columns: Columns) -> list[str]:
     usual = [c for c in columns.named(["score", "value"]) if c in found and not columns[TRUTH]]
     if len(usual or found) == 1:
         return usual or found
+    if not columns.said.get("is_stream"):
+        _check_model(columns)
     readings = [Reading(f"it is {quoted(c)}", {"metric": c}) for c in found[:_MOST_READINGS]]
     if columns[MODEL]:
         readings.append(Reading("they are candidates", {"column": found, "model": None}))
@@ -72,10 +75,15 @@ def _without_row_count(columns: Columns, found: list[str]) -> list[str]:
     """A first column of 1, 2, 3 and so on counts the rows, unless scores could go that high."""
     first, *others = found
     table, said = columns.table, columns.said
-    may_count = others and first == table.columns[0] and not said.get("explicit")
-    if not (may_count and is_guessed(columns) and hints.counts_rows(table, first)):
+    is_explicit = said.get("explicit") or table.is_array or columns.is_version_1
+    if (
+        is_explicit
+        or not others
+        or first != table.columns[0]
+        or not hints.counts_rows(table, first)
+    ):
         return found
-    if said.get("score_range") == (0, 1) and not said.get("measure"):
+    if columns.is_settled or (said.get("score_range") == (0, 1) and not said.get("measure")):
         return others
     raise AmbiguousError(
         f"In {table.name}, {quoted(first)} goes up by one in each row.",
@@ -91,7 +99,8 @@ def _check_model(columns: Columns) -> None:
         raise InputError(
             f"{columns.table.name} names a model in each row but no example. Add a column of "
             "example ids, or name it with --id. One summary score for each model cannot be "
-            "certified: give the score on each example."
+            "certified: give the score on each example. If each column is an example, transpose "
+            "the table."
         )
 
 
@@ -108,6 +117,13 @@ def _check_candidates(columns: Columns) -> None:
         if not columns.said.get("explicit"):
             check_no_measures(columns, columns[CANDIDATES])
             check_no_classes(columns, columns[CANDIDATES])
+            check_no_helpers(columns, columns[CANDIDATES])
+            check_are_scores(
+                columns, scores_of(columns), "column" if columns[CANDIDATES] else "metric"
+            )
+    # Where ids repeat, the metric is found to tell their rows apart.
+    if not (columns.is_settled or any(hints.repeats(columns.table, c) for c in columns[ID])):
+        check_one_metric(columns)
 
 
 MODEL = Role("model", "model", _find_model, _check_model, is_exclusive=True)
@@ -165,7 +181,7 @@ def number_columns(columns: Columns, drop_totals: bool = True) -> list[str]:
 
 def check_direction(measured: Sequence[str]) -> None:
     """With no direction given, refuse scores whose names suggest that lower is better."""
-    if suspect := next(filter(names.sounds_like_loss, measured), None):
+    if suspect := next(iter(names.sounding_like_losses(measured)), None):
         raise AmbiguousError(
             f"{quoted(suspect)} sounds like a loss or a cost, so the direction must be given.",
             Reading("lower is better", {"lower_is_better": True}),
@@ -173,10 +189,21 @@ def check_direction(measured: Sequence[str]) -> None:
         )
 
 
+def check_same_measure(runs: Sequence[Columns]) -> None:
+    """One run's accuracy cannot be set against another's F1."""
+    guessed = [scores_of(run)[0] for run in runs if is_guessed(run)]
+    measures = {hints.measure_in(column)[0] - {"score"} for column in guessed} - {frozenset()}
+    if len(measures) > 1:
+        raise InputError(
+            f"The runs' scores are named like different measures: {listed(guessed)}. "
+            "If they are the same measure, give their columns one name."
+        )
+
+
 def measured_in(columns: Columns) -> list[str]:
     """Every name that says what the scores measure, for `check_direction`."""
     table = columns.table
-    cells = [cell for column in table.named(["metric"]) for cell in set(table.head[column])]
+    cells = [cell for column in table.named(names.METRIC_NAMES) for cell in set(table.head[column])]
     return [*scores_of(columns), *filter(None, [table.metric_name]), *cells]
 
 

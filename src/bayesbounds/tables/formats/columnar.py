@@ -24,6 +24,7 @@ _CELLS, _LEAST_ROWS = 2**20, 512
 _COLUMNS_AT_ONCE = 256
 
 type Route = tuple[str, ...]  # A stored column's name, and then the fields that lead into it.
+_DASK_INDEX = "__null_dask_index__"  # What Dask calls an unnamed index in Parquet.
 
 
 @dataclass(kw_only=True)
@@ -172,7 +173,7 @@ def _leaves(name: str, fields: Iterable[Any], above: Route = ()) -> Iterator[tup
 
 def _columns_of(name: str, schema: Any) -> dict[str, tuple[Route, Any]]:
     """Each column's name, with where it is stored and its type."""
-    index = (PANDAS_INDEX.format(0),)
+    index = (_DASK_INDEX if _DASK_INDEX in schema.names else PANDAS_INDEX.format(0),)
     # Row labels left over from filtering or joining frames are no ids.
     leaves = [leaf for leaf in _leaves(name, schema) if leaf[0] != index or not is_numeric(leaf[1])]
     names = column_names(name, ["(index)" if r == index else ".".join(r) for r, _ in leaves])
