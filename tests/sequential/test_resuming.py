@@ -197,3 +197,19 @@ def test_a_stored_state_of_version_2_knows_its_ids_in_any_order(feed, samples, s
     resumed = feed(rows[::-1]).json
     assert (resumed["skipped"], resumed["n"]) == (40, len(rows))
     assert resumed["lower"] == pytest.approx(bb.monitor(rows).final.lower)
+
+
+@pytest.mark.parametrize("first", [0, 10**10, 10**15])
+def test_an_id_is_the_same_once_its_column_has_become_float(feed, state, first):
+    rows = ROWS.assign(id=ROWS.id + first)
+    floats = rows.astype({"id": float})
+    feed(rows[:100])
+    assert feed(floats[:200]).json["n"] == 200
+    assert bb.monitor(floats[:300], state=state).final.n == 300
+    assert bb.monitor(rows.score, id=floats.id, state=state).final.lower == WHOLE
+
+
+def test_ids_keep_their_leading_zeros_and_need_all_their_digits(feed):
+    feed({"id": ["7", "1.1"], "score": 1})
+    assert feed({"id": ["007", "1.10", "7.0"], "score": 1}).json["n"] == 4
+    assert "lost digits" in feed({"id": [2.0**60], "score": 1}).err

@@ -4,6 +4,7 @@ import numpy as np
 
 from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.errors import AmbiguousError, Reading
+from bayesbounds.sequential.keys import id_hashes
 from bayesbounds.sequential.row_hashes import row_hashes
 from bayesbounds.storage.ids import IdSet, first_repeat, id_words, repeats
 from bayesbounds.tables.columns.policies import PolicyColumns
@@ -27,7 +28,7 @@ class RepeatedIds:
 
     def add(self, batch: Batch, groups: Hashes | None) -> None:
         columns = self._columns
-        words = ids = batch.hashes(columns.ids)
+        words = ids = id_hashes(batch, columns.ids)
         if columns.ids_may_return:
             words = id_words(ids, row_hashes(batch, filter(None, [columns.action])))
         is_first = np.ones(len(ids), bool)

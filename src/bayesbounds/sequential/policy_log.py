@@ -11,6 +11,7 @@ from bayesbounds.certificate import Account
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.digest import column_keys, digest_rows
 from bayesbounds.errors import InputError
+from bayesbounds.sequential.keys import id_hashes
 from bayesbounds.sequential.policy_ids import RepeatedIds
 from bayesbounds.sequential.rounds import Rounds, grouped
 from bayesbounds.sequential.settings import PolicySettings
@@ -67,8 +68,8 @@ class PolicyLog:
             self._spans[0] = np.minimum(self._spans[0], part.targets.min(axis=0, initial=np.inf))
             self._spans[1] = np.maximum(self._spans[1], part.targets.max(axis=0, initial=-np.inf))
             evidence += columns.evidence(batch, part.rounds.rewards, part.rounds.weights)
-            if self.is_grouped:
-                groups.append(batch.hashes([columns.group]))
+            if columns.group is not None:
+                groups.append(id_hashes(batch, (columns.group,)))
                 rounds.append(part.rounds)
             if columns.ids:
                 repeated.add(batch, groups[-1] if groups else None)
@@ -100,8 +101,8 @@ class PolicyLog:
         self._check_numbers(batch, rewards, logged, chances)
         targets = np.hstack([chances, *self._agreements(batch)])
         cells, names = [rewards, logged, targets], ["", " ", *self.names]
-        if self.is_grouped:
-            cells.append((batch.hashes([self.columns.group]) >> np.uint64(11))[:, None] * 1.0)
+        if self.columns.group is not None:
+            cells.append((id_hashes(batch, (self.columns.group,)) >> np.uint64(11))[:, None] * 1.0)
             names.append("  ")
         digest = digest_rows(np.hstack(cells), column_keys(names))
         rounds = Rounds.of(np.array(self.settings.scale.to_unit(rewards)), targets / logged)

@@ -10,6 +10,7 @@ from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import as_floats, as_names
 from bayesbounds.core.digest import Hashes
 from bayesbounds.errors import InputError
+from bayesbounds.sequential.keys import id_hashes
 from bayesbounds.tables.cells import as_text
 from bayesbounds.tables.opening import is_frame, is_path, open_table
 from bayesbounds.tables.table import Batch, Request
@@ -122,4 +123,4 @@ def _hashes(columns: list[Any]) -> Hashes:
     if not any(map(len, by_name.values())):
         return np.empty(0, np.uint64)
     table = open_table(by_name, "values")
-    return table.read(Request((), tuple(by_name), keep_empty=True)).hashes(by_name)
+    return id_hashes(table.read(Request((), tuple(by_name), keep_empty=True)), tuple(by_name))

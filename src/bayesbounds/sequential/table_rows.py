@@ -14,6 +14,7 @@ from bayesbounds.sequential.arms import ArmBets
 from bayesbounds.sequential.bets import Bets, Rows
 from bayesbounds.sequential.counted import Keys
 from bayesbounds.sequential.guesses import with_rows
+from bayesbounds.sequential.keys import id_hashes
 from bayesbounds.sequential.python_rows import Beside
 from bayesbounds.sequential.row_hashes import hashed_by_version_1, row_hashes
 from bayesbounds.sequential.sequence import ConfidenceSequence
@@ -191,7 +192,7 @@ class TableRows:
 
             beside = Beside(categories(batch.text[columns.arm]), beside.ids)
         rows = checked_rows(bets, batch, beside)
-        ids = batch.hashes(columns.ids) if self.id_columns else beside.ids
+        ids = id_hashes(batch, columns.ids, self._is_kept) if self.id_columns else beside.ids
         keys = Keys(
             len(batch),
             self._id_place(batch),
