@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import threading
 
 import numpy as np
@@ -213,3 +214,27 @@ def test_ids_keep_their_leading_zeros_and_need_all_their_digits(feed):
     feed({"id": ["7", "1.1"], "score": 1})
     assert feed({"id": ["007", "1.10", "7.0"], "score": 1}).json["n"] == 4
     assert "lost digits" in feed({"id": [2.0**60], "score": 1}).err
+
+
+@pytest.mark.parametrize("name", ["id", "user_id", "row"])
+@pytest.mark.parametrize("knows_all_ids", [True, False])
+def test_revised_rows_are_offered_a_new_state_and_never_new_rows(
+    cli, feed, state, name, knows_all_ids
+):
+    rows = ROWS.rename(columns={"id": name})
+    feed(rows[:200])
+    if not knows_all_ids:
+        feed(BARE[:3], "--new-rows")
+    state.with_stem("state-2").write_text("taken")
+    ran = feed(rows.assign(score=rows.score.where(rows.index > 4, 1 - rows.score)))
+    assert (ran.status, "--new-rows" in ran.err) == (2, False)
+    assert cli(*shlex.split(ran.err.splitlines()[-1])[1:]).json["n"] == 400
+    assert bb.Monitor.load(state.with_stem("state-3")).n == 400
+
+
+def test_any_doubt_offers_a_new_state_where_there_is_a_file(feed, save, state):
+    feed(BARE[:200])
+    assert f"--state {state.with_stem('state-2')}" in feed(BARE[100:]).err
+    with pytest.raises(bb.AmbiguousError) as refusal:
+        bb.Monitor.load(state).update(save(BARE[100:]))
+    assert [reading.options for reading in refusal.value.readings] == [{"new_rows": True}]

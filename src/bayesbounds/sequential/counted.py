@@ -1,6 +1,7 @@
 """Which rows a monitor has counted, so that each is counted once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import msgspec
@@ -12,8 +13,10 @@ from bayesbounds.core.digest import Hashes
 from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.sequential.guesses import Guess
 from bayesbounds.storage.ids import IdSet, first_repeat, repeats
-from bayesbounds.storage.resumption import Bookmark, Resumption, Trace
+from bayesbounds.storage.resumption import NEW_STATE, OPENING_ROWS, Bookmark, Resumption, Trace
 from bayesbounds.tables.columns.monitors import ONE_ROW_EACH
+
+_RENUMBERED = Reading("each input numbers its own rows, and all are new", {"new_rows": True})
 
 
 class Inputs(msgspec.Struct, frozen=True, kw_only=True):
@@ -75,6 +78,7 @@ class Keys:
         place: Names a row's id, in a refusal.
         hashes: Of whole rows, if a later run may have to find them.
         words: Their `id_words`, if they have ids.
+        contents: The hashes of their results, if the ids may be row numbers that start again.
     """
 
     rows: int
@@ -82,6 +86,7 @@ class Keys:
     hashes: Hashes | None = None
     words: Hashes | None = None
     times: Floats | None = None
+    contents: Hashes | None = None
 
 
 class Intake:
@@ -122,6 +127,7 @@ class Intake:
         self._earlier, self._recent = counted.earlier, counted.recent
         self._skippable = IdSet() if new_rows else counted.earlier
         self._if_not_ids, self._done = if_not_ids, done
+        self._bookmark, self._has_counted_ids = bookmark, False
         self.skipped = 0
 
     @property
@@ -139,9 +145,12 @@ class Intake:
         new = np.ones(keys.rows, bool)
         new[: max(self._done - self.skipped, 0)] = False
         if keys.hashes is not None:
-            new[: self._resumption.seen(keys.hashes, keys.times)] = False
+            if not self.is_placed:
+                self._has_counted_ids |= self._shows_counted_ids(keys)
+            with self._placing():
+                new[: self._resumption.seen(keys.hashes, keys.times)] = False
         if keys.words is not None:
-            new &= ~self._known(keys.words, new, keys.place)
+            new &= ~self._known(keys, keys.words, new)
         skipped = keys.rows - int(np.count_nonzero(new))
         self.skipped += skipped
         rows = new if skipped else slice(None)
@@ -150,9 +159,35 @@ class Intake:
         return rows
 
     def finish(self) -> None:
-        self._resumption.finish()
+        with self._placing():
+            self._resumption.finish()
 
-    def _known(self, words: Hashes, new: Flags, place: Callable[[int], str]) -> Flags:
+    @contextmanager
+    def _placing(self) -> Iterator[None]:
+        """Where the bookmark is in doubt, ids may still show that not all rows are new."""
+        try:
+            yield
+        except AmbiguousError as error:
+            if not self._has_counted_ids:
+                raise
+            raise AmbiguousError(
+                f"{error.evidence} Its ids show that some were counted.", NEW_STATE
+            ) from None
+
+    def _shows_counted_ids(self, keys: Keys) -> bool:
+        """A state may know only some of its rows' ids, or only the hash of its first rows."""
+        if keys.words is None or keys.hashes is None or not keys.rows:
+            return False
+        known, same = self._skippable.find(keys.words)
+        if known.any():
+            return not _seem_renumbered(keys, known, same)
+        hashed, ids = self._inputs.hashed, self._inputs.id_columns
+        if not ids or (hashed is not None and not set(ids) <= set(hashed)):
+            return False
+        traces = (self._bookmark.whole, self._bookmark.latest)
+        return any(t.rows >= OPENING_ROWS and t.starts_like(keys.hashes) for t in traces)
+
+    def _known(self, keys: Keys, words: Hashes, new: Flags) -> Flags:
         """The rows that an earlier run counted. The others' ids are remembered."""
         ordered = np.sort(words)
         known, same = self._skippable.find(ordered)
@@ -162,14 +197,25 @@ class Intake:
             order = words.argsort()
             skip[order] = known
             if (changed := known & ~same & new[order]).any():
+                may_be_new = _seem_renumbered(keys, *self._skippable.find(words))
                 raise AmbiguousError(
-                    f"{place(int(order[changed].min()))} is an id that the state has counted, with "
-                    f"another result. {ONE_ROW_EACH}",
-                    Reading("each input numbers its own rows, and all are new", {"new_rows": True}),
+                    f"{keys.place(int(order[changed].min()))} is an id that the state has counted, "
+                    "with another result. A state cannot revise a row: if results were corrected, "
+                    f"start a new one from the whole history. {ONE_ROW_EACH}",
+                    NEW_STATE,
+                    *([_RENUMBERED] if may_be_new else []),
                 )
             row = first_repeat(words, new & ~skip, self._recent) if again.any() else None
             if row is not None:
-                evidence = f"{place(row)} repeats an earlier id. {ONE_ROW_EACH}"
+                evidence = f"{keys.place(row)} repeats an earlier id. {ONE_ROW_EACH}"
                 raise AmbiguousError(evidence, *self._if_not_ids)
         self._recent = self._recent.adding(ordered[~known])
         return skip
+
+
+def _seem_renumbered(keys: Keys, known: Flags, same: Flags) -> bool:
+    """Whether the rows with known numbers differ at least half as often as unrelated rows would."""
+    if keys.contents is None:
+        return False
+    shares = np.unique(keys.contents[known], return_counts=True)[1] / known.sum()
+    return bool((~same[known]).mean() >= (1 - shares @ shares) / 2)

@@ -23,6 +23,7 @@ from bayesbounds.sequential.state import Progress
 from bayesbounds.sequential.table_rows import new_progress
 from bayesbounds.sequential.updates import Update
 from bayesbounds.storage.locks import locked
+from bayesbounds.storage.resumption import naming_new_state
 from bayesbounds.tables.options import ReadOptions
 
 _SCALARS = (float, int, bool, np.float64, np.float32, np.int64, np.bool_)
@@ -118,12 +119,14 @@ class Monitor(Displayed):
         single = self._single
         is_plain = type(x) in _SCALARS and arm is None and id is None
         if not (single is not None and is_plain and single.add_number(float(x))):
-            self._apply(Update(x, arm, id, new_rows), Tracing())
+            with naming_new_state(None):
+                self._apply(Update(x, arm, id, new_rows), Tracing())
 
     def trace(self, x: Any, arm: Any = None, *, id: Any = None, new_rows: bool = False) -> Band:
         """As `update`, but return the interval after each new row."""
         points = BandPoints()
-        self._apply(Update(x, arm, id, new_rows), Tracing(points))
+        with naming_new_state(None):
+            self._apply(Update(x, arm, id, new_rows), Tracing(points))
         return points.band(self.names, self.snapshot())
 
     @property

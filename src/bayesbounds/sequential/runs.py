@@ -21,6 +21,7 @@ from bayesbounds.sequential.state import Progress
 from bayesbounds.sequential.table_rows import Prepared, TableRows
 from bayesbounds.storage import PathLike, check_same_settings
 from bayesbounds.storage.locks import locked
+from bayesbounds.storage.resumption import naming_new_state
 from bayesbounds.tables.opening import open_table
 
 _SHOW_SECONDS = 0.1
@@ -51,7 +52,7 @@ class Run:
     @contextmanager
     def resumed(self) -> Iterator[Progress | None]:
         """The saved progress, if any, with the state locked."""
-        with locked(self.state):
+        with locked(self.state), naming_new_state(self.state):
             if self.state is None or _is_empty(Path(self.state)):
                 yield None
                 return

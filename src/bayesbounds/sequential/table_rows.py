@@ -193,12 +193,14 @@ class TableRows:
             beside = Beside(categories(batch.text[columns.arm]), beside.ids)
         rows = checked_rows(bets, batch, beside)
         ids = id_hashes(batch, columns.ids, self._is_kept) if self.id_columns else beside.ids
+        contents = None if ids is None else _contents(bets, batch, rows)
         keys = Keys(
             len(batch),
             self._id_place(batch),
             row_hashes(batch, self.hashed) if self._is_kept else None,
-            None if ids is None else id_words(ids, _contents(bets, batch, rows)),
+            None if ids is None or contents is None else id_words(ids, contents),
             self._times(batch) if self._is_kept and ids is None else None,
+            contents if self.id_columns and columns.ids_may_restart else None,
         )
         return Prepared(batch, rows, keys, columns.evidence(batch, rows.arms))
 

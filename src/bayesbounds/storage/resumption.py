@@ -2,10 +2,13 @@
 
 Rows with ids are known by them. Otherwise an input resumes only where that is sure: it begins with
 exactly the counted rows (all of them, or the latest input's), or its times go on from the last.
-Anything else is refused, until the user says that all its rows are new.
+Anything else is refused, until the user says that all its rows are new, or starts a new state.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count as count_from
+from pathlib import Path
 from typing import Annotated
 
 import msgspec
@@ -14,9 +17,13 @@ import numpy as np
 from bayesbounds.core.arrays import Flags, Floats
 from bayesbounds.core.digest import Hashes, mix
 from bayesbounds.errors import AmbiguousError, Reading
+from bayesbounds.storage.atomic import PathLike
 from bayesbounds.wording import counted
 
 ALL_NEW = Reading("all its rows are new", {"new_rows": True})
+NEW_STATE = Reading(
+    "it is the whole history, to start a new state from", {"state": "new-state.json"}
+)
 
 OPENING_ROWS = 32
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
@@ -166,5 +173,23 @@ class Resumption:
             f"{self._name} may hold rows that the state has counted: it does not begin with those "
             f"{counted(self._start.whole.rows, 'row')}{times}. Give the whole history, unchanged "
             "and in its order, or only new rows.",
+            NEW_STATE,
             ALL_NEW,
         )
+
+
+@contextmanager
+def naming_new_state(state: PathLike | None) -> Iterator[None]:
+    """Point a refusal's `NEW_STATE` at an unused file beside `state`. None drops it."""
+    try:
+        yield
+    except AmbiguousError as error:
+        if NEW_STATE not in error.readings:
+            raise
+        readings = [reading for reading in error.readings if reading != NEW_STATE]
+        if state is not None:
+            path = Path(state)
+            names = (path.with_stem(f"{path.stem}-{number}") for number in count_from(2))
+            unused = next(name for name in names if not name.exists())
+            readings.insert(0, Reading(NEW_STATE.meaning, {"state": str(unused)}))
+        raise AmbiguousError(error.evidence, *readings) from None

@@ -57,6 +57,17 @@ class MonitorColumns:
         """Whether these are rival candidates that nobody has named."""
         return self.witness is not None and self.witness.guesses_scores and len(self.scores) > 1
 
+    @cached_property
+    def ids_may_restart(self) -> bool:
+        """Whether the id may only number the rows of each input, and so name no unit."""
+        if self.resolved is None or len(self.ids) != 1:
+            return False
+        table, column = self.resolved.table, self.ids[0]
+        if column in table.named(["id"]):
+            cells = table.head[column]
+            return any(cells == [*map(str, range(at, at + len(cells)))] for at in (0, 1))
+        return column in table.named(names.ROW_NUMBER_NAMES)
+
     @property
     def text(self) -> tuple[str, ...]:
         """The columns that each batch must hold as text."""
