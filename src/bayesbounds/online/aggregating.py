@@ -1,6 +1,6 @@
 """`aggregate`: a whole table of forecasts at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from bayesbounds.online.custom import CustomLoss, LossFunction
 from bayesbounds.online.forecasts import Forecasts
 from bayesbounds.online.history import History
 from bayesbounds.online.learner import Learner
+from bayesbounds.online.open_rounds import reopen
 from bayesbounds.online.quantiles import complete
 from bayesbounds.online.reading import read_forecasts
 from bayesbounds.online.result import Aggregation
@@ -95,7 +96,7 @@ def aggregate(
         value: In a long table, the column of forecasts.
         ignore: Columns to leave unread.
         state: A file to resume from if it exists, and to save to. Rows that it has counted are
-            skipped, and left out of the result.
+            skipped, and left out of the result. It keeps the rounds that await outcomes.
         save: Whether to lock the state and save it. If not, call `result.state.save(path)` later.
         new_rows: Count every row, even if the state seems to have seen it.
         scheduler: The address of a Dask scheduler to run the series on.
@@ -120,6 +121,7 @@ def aggregate(
     recipe, custom = recipe_of(loss or default, gradient, rule, prior, delay, options)
     with locked(state if save else None):
         saved = storage.load(state, AggregatorState) if state and Path(state).exists() else None
+        kept = saved.open_rounds.restore(str(state)) if saved and saved.open_rounds else None
         wanted = Wanted(
             said | {"outcome": outcome},
             outcomes,
@@ -129,12 +131,18 @@ def aggregate(
             recipe.delay,
             () if saved is None or saved.settings.levels else saved.experts,
             state is not None,
+            kept,
+            saved is not None and saved.is_untimed,
         )
         read = read_forecasts(forecasts, wanted)
         recipe = _fitted(recipe, read, pool)
         if saved is not None:
             _match(read, recipe, saved, str(state))
+        if kept is not None:
+            reopen(read, kept)
+            check_outcomes(recipe.loss, len(read.classes), read.outcomes, _row_of(read))
         if read.levels:
+            read.values_as_read = None if state is None else read.values
             complete(read, recipe.has_median)
         prepared = _prepare(read, recipe, custom, saved, state, new_rows)
         result = Aggregation(read, recipe, prepared, _run_all(read, prepared, scheduler), saved)
@@ -158,9 +166,13 @@ def _fitted(recipe: Recipe, read: Forecasts, pool: bool | None) -> Recipe:
     pool = bool(pool) and (read.series is not None or read.long_form is not None)
     loss = "pinball" if read.levels else recipe.loss
     if read.classes:
-        check_probabilities(loss, read.values, lambda row: read.place(row, None))
-    check_outcomes(loss, len(read.classes), read.outcomes, lambda row: read.place(row, None))
+        check_probabilities(loss, read.values, _row_of(read))
+    check_outcomes(loss, len(read.classes), read.outcomes, _row_of(read))
     return structs.replace(recipe, loss=loss, pool=pool, levels=read.levels)
+
+
+def _row_of(read: Forecasts) -> Callable[[int], str]:
+    return lambda row: read.place(row, None)
 
 
 def _prepare(

@@ -21,6 +21,7 @@ from bayesbounds.online.arguments import (
 )
 from bayesbounds.online.custom import CustomLoss, LossFunction
 from bayesbounds.online.learner import NO_STEPS, Learner
+from bayesbounds.online.open_rounds import OpenRounds
 from bayesbounds.online.schedule import Rounds
 from bayesbounds.online.scorecard import Regret, Scorecard
 from bayesbounds.online.settings import CUSTOM
@@ -66,6 +67,7 @@ class Aggregator(Displayed):
             raise InputError("An Aggregator follows one series of points; use aggregate.")
         self._learner: Learner | None = None
         self._saved: SeriesState | None = None
+        self._open_rounds: OpenRounds | None = None
         self._unanswered = 0
         self._plain_width = -1
         if experts is not None:
@@ -181,7 +183,7 @@ class Aggregator(Displayed):
         if self._saved is not None:
             series = structs.replace(series, history=self._saved.history)
         classes = tuple(map(str, range(learner.classes))) if learner.classes > 1 else ()
-        AggregatorState.of(learner, classes, {"": series}).save(path)
+        AggregatorState.of(learner, classes, {"": series}, (), self._open_rounds).save(path)
 
     @classmethod
     def load(
@@ -204,6 +206,7 @@ class Aggregator(Displayed):
             )
         resumed = cls()
         resumed.settings, resumed._saved = state.settings, state.series[""]
+        resumed._open_rounds = state.open_rounds
         resumed._custom = None if loss is None else CustomLoss(loss, gradient)
         with storage.restoring(path):
             learner = Learner(

@@ -28,9 +28,23 @@ class LongForm:
     point_level: float
 
 
+@dataclass(frozen=True)
+class Reopened:
+    """What became of the rounds that a state kept open.
+
+    Attributes:
+        rows: Each one's place among this run's rounds, or −1 if it was given up.
+        added: How many of them the input lacked, which now follow its own.
+    """
+
+    kept: Forecasts
+    rows: Ints
+    added: int
+
+
 @dataclass
 class Forecasts:
-    """All rounds, in the input's order.
+    """All rounds, in the input's order, and then those that only a state had.
 
     Attributes:
         values: Rounds × classes or levels × experts.
@@ -42,6 +56,9 @@ class Forecasts:
         stamps: The first of the columns of time, which goes into a row's hash.
         series: Each round's index into `series_names`.
         labels: The text columns that identify a round, to copy to the output.
+        naming: The text columns that a table of outcomes is matched by, if it has them.
+        values_as_read: For quantiles that a state may keep, the values before they were completed.
+        issued: For a state's open rounds, the combined forecasts that they got.
         medians: For quantiles, the plain median at each level, NaN where a round lacks the level.
     """
 
@@ -60,7 +77,16 @@ class Forecasts:
     series: Ints | None = None
     series_names: list[str] = field(default_factory=lambda: [""])
     labels: dict[str, Any] = field(default_factory=dict)
+    naming: dict[str, Any] = field(default_factory=dict)
+    values_as_read: Floats | None = None
+    issued: Floats | None = None
+    reopened: Reopened | None = None
     medians: Floats | None = None
     long_form: LongForm | None = None
     account: Account | None = None
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def own_rounds(self) -> int:
+        """How many rounds came from the input."""
+        return len(self.outcomes) - (self.reopened.added if self.reopened else 0)

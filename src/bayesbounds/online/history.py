@@ -1,6 +1,6 @@
 """Which of a series' rows a state has counted, by the rule of `storage.resumption`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -18,12 +18,14 @@ class History(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     Attributes:
         recent: The hashes of the last few, by which an input that starts among them is checked.
+        recent_blank: The hashes of the same rows without their outcomes, which may be revised.
         unscored: The hashes of those that were counted without an outcome.
         ticks: For pooled series, how many distinct times they had.
     """
 
     bookmark: Bookmark = Bookmark()
     recent: bytes = b""
+    recent_blank: bytes = b""
     unscored: bytes = b""
     ticks: int = 0
 
@@ -62,6 +64,7 @@ class Reconciler:
         new_rows: bool,
     ) -> None:
         self._history, self._times, self._hashes = history, times, hashes
+        self._blank_hashes = blank_hashes
         self._is_blank: Flags = hashes == blank_hashes
         self._resumption = Resumption(history.bookmark, name, new_rows, windows=True)
         as_counted = hashes
@@ -69,13 +72,16 @@ class Reconciler:
             as_counted = np.where(
                 np.isin(blank_hashes, _unpacked(history.unscored)), blank_hashes, hashes
             )
-        seen = self._resumption.seen(as_counted, times)
+        unrevised = self._unrevised(as_counted)
+        seen = self._resumption.seen(unrevised, times)
         self._resumption.finish()
         filled = np.flatnonzero(as_counted[:seen] != hashes[:seen])
-        self._hashes = np.append(as_counted[:seen], hashes[seen:])
+        self._hashes = np.append(unrevised[:seen], hashes[seen:])
         self.overlap = Overlap(seen, filled)
         if self._resumption.is_window:
             self.overlap = self._checked_window(name, seen, filled)
+        if np.any(unrevised[:seen] != as_counted[:seen]):
+            self.overlap = replace(self.overlap, are_revised=True)
 
     def after(self, settled: int, ticks: int) -> History:
         """The history once the first `settled` rows are counted."""
@@ -85,13 +91,44 @@ class Reconciler:
         hashes = self._hashes[:settled]
         times = None if self._times is None else self._times[:settled]
         self._resumption.record(hashes, slice(seen, None), times)
-        recent = np.append(_unpacked(old.recent), hashes[seen:][-_RECENT:])[-_RECENT:]
+        recent, blank = (
+            b"" if times is None else (before + _packed(own[seen:][-_RECENT:]))[-8 * _RECENT :]
+            for before, own in (
+                (old.recent, hashes),
+                (old.recent_blank, self._blank_hashes[:settled]),
+            )
+        )
         return History(
             bookmark=self._resumption.bookmark,
-            recent=b"" if times is None else _packed(recent),
+            recent=recent,
+            recent_blank=blank,
             unscored=old.unscored + _packed(hashes[seen:][self._is_blank[seen:settled]]),
             ticks=ticks,
         )
+
+    def _unrevised(self, hashes: Hashes) -> Hashes:
+        """The hashes, with the last counted rows' as they were before any revision."""
+        history, times = self._history, self._times
+        recent, blank = _unpacked(history.recent), _unpacked(history.recent_blank)
+        last_time, counted = history.bookmark.last_time, history.bookmark.whole.rows
+        if times is None or last_time is None or not len(recent):
+            return hashes
+        hashes = hashes.copy()
+        found = np.flatnonzero((times == last_time) & np.isin(self._blank_hashes, blank[-1:]))
+        if len(found) == 1:
+            end = int(found[0]) + 1
+            size = min(end, len(blank), len(recent))
+            is_same = self._blank_hashes[end - size : end] == blank[-size:]
+            np.copyto(hashes[end - size : end], recent[-size:], where=is_same)
+        elif (
+            len(recent) > 1
+            and np.count_nonzero(times <= last_time) == counted
+            and times[counted - 1] == last_time
+            and hashes[counted - 2] == recent[-2]
+            and recent[-1] not in hashes
+        ):  # In a whole history, the last counted row is also known by its place.
+            hashes[counted - 1] = recent[-1]
+        return hashes
 
     def _checked_window(self, name: str, seen: int, filled: Ints) -> Overlap:
         """The input holds the last counted row. No row before that one may be new."""

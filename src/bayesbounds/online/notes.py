@@ -10,6 +10,8 @@ from bayesbounds.online.series import Series, SeriesRun
 from bayesbounds.online.settings import Recipe
 from bayesbounds.wording import counted, listed
 
+_NAMED = 5
+
 
 def timing_notes(
     read: Forecasts, recipe: Recipe, prepared: Sequence[Series], runs: Sequence[SeriesRun]
@@ -41,6 +43,11 @@ def state_notes(
     unit = "row" if read.long_form is None else "round"
     if saved and (fresh := [one.name for one in prepared if one.name not in saved]):
         yield f"New to the state, so starting from the prior: the series {listed(fresh)}."
+    if passed := [row for one in prepared for row in _passed(read, one)]:
+        yield (
+            f"The state goes past {counted(len(passed), unit)} without an outcome, as later ones "
+            f"have theirs, and can no longer learn from that: {_places(read, sorted(passed))}."
+        )
     if skipped := sum(overlap.seen for overlap in overlaps):
         yield f"{counted(skipped, unit)} skipped: the state had counted them."
     if filled := [row for one in prepared for row in one.filled]:
@@ -60,6 +67,40 @@ def state_notes(
         yield (
             f"The state does not count the last {counted(unsettled, unit)}, as outcomes are still "
             "to come: feed them again in the next run."
+            if read.times is None
+            else f"The state keeps the last {counted(unsettled, unit)} open, as outcomes are still "
+            "to come: give those with --outcomes in a later run, or feed the rows again."
+        )
+
+
+def _passed(read: Forecasts, one: Series) -> list[int]:
+    """The rounds that were open, and that the state now counts without an outcome."""
+    if read.reopened is None or isinstance(one.rows, slice):
+        return []
+    rows = one.rows[: one.settled]
+    rows = rows[np.isnan(read.outcomes[rows])]
+    return [*rows[np.isin(rows, read.reopened.rows)].tolist()] if len(rows) else []
+
+
+def _places(read: Forecasts, rows: Sequence[int]) -> str:
+    more = f"; and {len(rows) - _NAMED:,} more" if len(rows) > _NAMED else ""
+    return "; ".join(read.place(row, None) for row in rows[:_NAMED]) + more
+
+
+def changed_notes(read: Forecasts, at: Ints | slice, predictions: Floats) -> Iterator[str]:
+    """Whether open rounds now have other forecasts than those that the last run issued."""
+    if read.reopened is None or (before := read.reopened.kept.issued) is None:
+        return
+    rounds, rows = np.arange(len(read.outcomes))[at], read.reopened.rows
+    is_issued = np.isin(rows, rounds)
+    rows, before = rows[is_issued], before[is_issued]
+    now = predictions[np.searchsorted(rounds, rows)].reshape(before.shape)
+    if len(changed := rows[~np.isclose(now, before, 1e-9, 0, equal_nan=True).all(axis=1)]):
+        yield (
+            f"Issued again with another forecast, which is the one scored: "
+            f"{counted(len(changed), 'open round')}, the first at "
+            f"{read.place(int(changed[0]), None)}. An outcome came after it was due, or a row "
+            "changed. If outcomes are always late, start a state with --delay."
         )
 
 

@@ -9,6 +9,7 @@ from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import as_floats
 from bayesbounds.errors import InputError
 from bayesbounds.online.forecasts import Forecasts
+from bayesbounds.online.open_rounds import with_kept
 from bayesbounds.online.wanted import Wanted
 from bayesbounds.tables.cells import as_text, is_missing
 from bayesbounds.tables.columns.clocks import TIME, clock, time_columns
@@ -58,10 +59,10 @@ def class_numbers(
 def join_outcomes(
     read: Forecasts, wanted: Wanted, keys: Sequence[str], time: Sequence[str], step: float | None
 ) -> None:
-    """Give each round the outcome of its time, from the row that shares its `keys`.
+    """Give each round the outcome of its time, from the row that shares its naming columns.
 
-    `time` names the forecasts' columns of time. If their times came from horizons, `step` is the
-    length that one was taken to have.
+    Of those, `keys` name its series. `time` names the forecasts' columns of time. If their
+    times came from horizons, `step` is the length that one was taken to have.
     """
     if read.times is None or read.classes:
         raise InputError(
@@ -70,7 +71,8 @@ def join_outcomes(
         )
     source = open_table(wanted.outcomes, "outcomes", wanted.reading)
     table = HeldTable.of(source, wanted.reading.date_order)
-    shared = {key: table.lookup(key)[0] for key in keys if table.lookup(key)}
+    stated = table.lookup(str(wanted.said.get("outcome")))
+    shared = {key: own[0] for key in read.naming if (own := table.lookup(key)) and own != stated}
     said = {
         "outcome": wanted.said.get("outcome"),
         "series": list(shared.values()),
@@ -91,11 +93,15 @@ def join_outcomes(
             f"The origins in {read.name} and the times in {table.name} are spaced differently, so "
             "the length of a horizon is unclear. Add a column with each forecast's target date."
         )
-    places = [_shared_codes(table, own, read.labels[key]) for key, own in shared.items()]
-    codes = joint_codes(
-        [*places, ranks(np.append(times, read.times))], len(times) + len(read.times)
-    )
-    known, conflict = shared_values(codes, np.append(values, np.full(len(read.times), np.nan)))
+    naming, due, kept = {key: read.naming[key] for key in shared}, read.times, wanted.kept
+    if kept is not None and kept.times is not None:
+        naming = {key: with_kept(text, kept, key) for key, text in naming.items()}
+        due = np.append(due, kept.times)
+    count = len(times)
+    parts = [_shared_codes(table, own, naming[key]) for key, own in shared.items()]
+    places = joint_codes(parts, count + len(due))
+    codes = joint_codes([places, ranks(np.append(times, due))], len(places))
+    known, conflict = shared_values(codes, np.append(values, np.full(len(due), np.nan)))
     by = listed([*shared.values(), *columns[TIME]])
     if conflict is not None:
         raise InputError(
@@ -103,11 +109,26 @@ def join_outcomes(
             "another outcome. Keep one row for each, and call the columns that name a series as "
             f"{read.name} does: {listed(keys) or 'it has none'}."
         )
-    read.outcomes, read.outcome_name = known[codes[len(times) :]], outcome
-    if (matched := int((~np.isnan(read.outcomes)).sum())) == 0:
-        raise InputError(f"No row of {table.name} has the same {by} as a forecast in {read.name}.")
+    found = known[codes[count:]]
+    read.outcomes, late = np.split(found, [len(read.times)])
+    read.outcome_name = outcome
+    if kept is not None and len(late):
+        kept.outcomes = np.where(np.isnan(late), kept.outcomes, late)
+    matched = int((~np.isnan(found)).sum())
+    is_ours = np.isin(places[:count], places[count : count + len(read.times)])
+    last = np.max(times[is_ours & ~np.isnan(values)], initial=-np.inf)
+    is_early = wanted.is_tracked and read.times.min() > last
+    if not is_ours.any() or not (matched or is_early):
+        others = [key for key in shared if key not in keys]
+        raise InputError(
+            f"No row of {table.name} has the same {by} as a forecast in {read.name}."
+            + (f" To match without {listed(others)}, pass --ignore." if others else "")
+        )
+    rounds = counted(int((~np.isnan(read.outcomes)).sum()), "round")
+    if len(late):
+        rounds += f", and of {int((~np.isnan(late)).sum()):,} that the state kept open,"
     read.notes.append(
-        f"The outcomes of {counted(matched, 'round')} are from {table.name}, column "
+        f"The outcomes of {rounds} are from {table.name}, column "
         f"{quoted(outcome)}, matched by {by}."
     )
     if lacking := [key for key in keys if key not in shared and _varies(read.labels[key])]:

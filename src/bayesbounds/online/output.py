@@ -1,5 +1,6 @@
 """The combined forecasts as a table, in the form in which the experts' came."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -55,8 +56,13 @@ def _long(
     return {name: columns[name] for name in form.order if name in columns}
 
 
-def write_output(path: PathLike, read: Forecasts, columns: Mapping[str, Any], adds: bool) -> None:
-    """With `adds`, keep the file's rows, but for those that were open and are now issued again."""
+def write_output(
+    path: PathLike, read: Forecasts, columns: Mapping[str, Any], adds: bool, knows_open: bool
+) -> None:
+    """With `adds`, keep the file's rows, but for those that were open and are now issued again.
+
+    `knows_open` says whether the state recorded which rounds were open.
+    """
     new = as_written(path, columns)
     if adds and Path(path).is_file() and Path(path).stat().st_size:
         if not new.num_rows:
@@ -67,12 +73,12 @@ def write_output(path: PathLike, read: Forecasts, columns: Mapping[str, Any], ad
                 f"{path} has other columns than this run's ({listed(new.schema.names)}), so the "
                 "new forecasts cannot be added to it. Choose another name."
             )
-        kept = np.flatnonzero(~_are_issued_again(read, old, new))
+        kept = np.flatnonzero(~_are_issued_again(read, old, new, knows_open))
         new = pa.concat_tables([old.take(from_numpy(kept)), new])
     write_table(path, new)
 
 
-def _are_issued_again(read: Forecasts, old: Any, new: Any) -> Any:
+def _are_issued_again(read: Forecasts, old: Any, new: Any, knows_open: bool) -> Any:
     """A state does not count the rounds that await outcomes, so a later run has them too."""
     names = new.schema.names
     is_open = np.zeros(old.num_rows, bool)
@@ -87,9 +93,25 @@ def _are_issued_again(read: Forecasts, old: Any, new: Any) -> Any:
     is_here = np.isin(own, codes[old.num_rows :])
     if read.origins is not None or read.long_form is not None:
         return is_here  # A round waits for all that were issued with it, and no two share labels.
+    if read.times is None and knows_open:
+        return _are_fed_again(read, old) & is_open
     last_scored = np.full(codes.max() + 1, -1)
     last_scored[own[~is_open]] = np.flatnonzero(~is_open)
     return is_here & (np.arange(len(own)) > last_scored[own])
+
+
+def _are_fed_again(read: Forecasts, old: Any) -> Any:
+    """Without times, the file's open rounds are known by the combined forecasts that they got."""
+    again = np.zeros(old.num_rows, bool)
+    if read.reopened is None or read.reopened.kept.issued is None:
+        return again
+    issued = read.reopened.kept.issued[read.reopened.rows >= 0, 0]
+    column = next(n for n in old.schema.names if n.startswith(("prediction", OWN_NAME)))
+    left = Counter(None if np.isnan(value) else value for value in issued.tolist())
+    for row, value in reversed([*enumerate(old[column].to_pylist())]):
+        again[row] = left[value] > 0
+        left[value] -= 1
+    return again
 
 
 def is_own_output(path: Path) -> bool:

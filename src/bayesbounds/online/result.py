@@ -15,6 +15,7 @@ from bayesbounds.online.arguments import blended
 from bayesbounds.online.forecasts import Forecasts
 from bayesbounds.online.hindsight import Mixture
 from bayesbounds.online.learner import rule_of
+from bayesbounds.online.open_rounds import OpenRounds
 from bayesbounds.online.scorecard import Regret, total_realised
 from bayesbounds.online.series import Series, SeriesRun, as_span
 from bayesbounds.online.settings import CUSTOM, Recipe
@@ -78,6 +79,12 @@ class Aggregation(Displayed):
             lacking = np.isnan(forecasts.medians[self.at])
             shaped = self.predictions.reshape(lacking.shape)
             self.predictions = quantiles.uncrossed(np.where(lacking, np.nan, shaped))
+        # A state's open rounds come last. They are scored and written, but are no input's rows.
+        self._at, self._weights, self._predictions = self.at, self.weights, self.predictions
+        if forecasts.own_rounds < len(forecasts.outcomes):
+            own = slice(int(np.searchsorted(self._rounds, forecasts.own_rounds)))
+            self.at, self.weights = self._rounds[own], self.weights[own]
+            self.predictions = self.predictions[own]
         cards = self.series.values()
         self.rounds = sum(card.rounds for card in cards)
         self.total_loss = sum(card.total_loss for card in cards)
@@ -156,7 +163,8 @@ class Aggregation(Displayed):
         return [
             *read.notes,
             *notes.timing_notes(read, recipe, self.prepared, self.runs),
-            *notes.round_notes(read, recipe, self.at, self.weights),
+            *notes.round_notes(read, recipe, self._at, self._weights),
+            *notes.changed_notes(read, self._at, self._predictions),
             *notes.state_notes(read, self.prepared, self._saved.series if self._saved else ()),
         ]
 
@@ -174,8 +182,11 @@ class Aggregation(Displayed):
             is_settled[
                 np.arange(one.settled) if isinstance(one.rows, slice) else one.rows[: one.settled]
             ] = True
-        tallies = self._tally(np.flatnonzero(is_settled[self.at])).tolist() if self.levels else []
-        return AggregatorState.of(self.runs[0].kept, self.classes, series, tuple(tallies))
+        counts = is_settled[self._at]
+        tallies = self._tally(np.flatnonzero(counts)).tolist() if self.levels else []
+        waits = self._oldest_first[~counts[self._oldest_first]]
+        kept = OpenRounds.of(self.forecasts, self._rounds[waits], self._predictions[waits])
+        return AggregatorState.of(self.runs[0].kept, self.classes, series, tuple(tallies), kept)
 
     @property
     def covers_blends(self) -> bool:
@@ -207,14 +218,20 @@ class Aggregation(Displayed):
     def write(self, path: storage.PathLike) -> None:
         """Write the combined forecasts as .csv, .tsv or .parquet, in the form of the input.
 
-        After a resumed run, they are added to those that the file holds.
+        After a resumed run, they are added to those that the file holds, and the rounds that the
+        state kept open are brought up to date.
         """
-        from bayesbounds.online.output import write_output
+        from bayesbounds.online.output import output_columns, write_output
 
-        write_output(path, self.forecasts, self.columns(), self.is_resumed)
+        read, saved = self.forecasts, self._saved
+        order = self._oldest_first if len(self.weights) < len(self._weights) else slice(None)
+        issued = self._predictions[order], self._weights[order]
+        columns = output_columns(read, as_span(self._rounds[order]), *issued, self.settings)
+        knows_open = saved is not None and saved.open_rounds is not None
+        write_output(path, read, columns, saved is not None, knows_open)
 
     def columns(self) -> dict[str, Any]:
-        """The columns that `write` and `to_frame` give."""
+        """The columns that `to_frame` gives, for the input's rounds."""
         from bayesbounds.online.output import output_columns
 
         return output_columns(
@@ -226,6 +243,16 @@ class Aggregation(Displayed):
         figure: Figure = self._reports("aggregation_plots").plot(self, path)
         return figure
 
+    @property
+    def _rounds(self) -> Ints:
+        """All that this run issued."""
+        return np.arange(len(self.forecasts.outcomes))[self._at]
+
+    @property
+    def _oldest_first(self) -> Ints:
+        """An order for those, in which the state's open rounds come before the input's."""
+        return np.roll(np.arange(len(self._weights)), -len(self.weights))
+
     @cached_property
     def _tallies(self) -> Floats:
         return self._tally(slice(None))
@@ -233,12 +260,12 @@ class Aggregation(Displayed):
     def _tally(self, chosen: Ints | slice) -> Floats:
         """The state's tallies, with those of some of this run's rounds."""
         read = self.forecasts
-        values = read.values[self.at][chosen, :, : len(self.experts) - self.settings.has_median]
+        values = read.values[self._at][chosen, :, : len(self.experts) - self.settings.has_median]
         spoke = ~np.isnan(values)
         with np.errstate(invalid="ignore"):
             averages = values.sum(axis=2, where=spoke) / spoke.sum(axis=2)
-        rivals = [self.predictions[chosen], np.asarray(read.medians)[self.at][chosen], averages]
-        tallies = quantiles.tally(self.levels, rivals, read.outcomes[self.at][chosen])
+        rivals = [self._predictions[chosen], np.asarray(read.medians)[self._at][chosen], averages]
+        tallies = quantiles.tally(self.levels, rivals, read.outcomes[self._at][chosen])
         return tallies if self._saved is None else tallies + self._saved.tallies
 
     def _pooled(self, means: list[float]) -> float:

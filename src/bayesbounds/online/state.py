@@ -10,6 +10,7 @@ from bayesbounds.core.arrays import Floats
 from bayesbounds.errors import InputError
 from bayesbounds.online.history import History
 from bayesbounds.online.learner import Learner
+from bayesbounds.online.open_rounds import OpenRounds
 from bayesbounds.online.schedule import Rounds
 from bayesbounds.online.settings import Recipe
 from bayesbounds.storage import documents
@@ -56,6 +57,7 @@ class AggregatorState(
     Attributes:
         vectors, scalars: The names of each learner's numbers. One that is not here starts afresh.
         tallies: For quantiles, the sums behind the comparison with the median.
+        open_rounds: Those that await outcomes. None if the state's writer did not keep them.
     """
 
     version: int = 2
@@ -67,6 +69,7 @@ class AggregatorState(
     scalars: tuple[str, ...]
     series: dict[str, SeriesState]
     tallies: tuple[float, ...] = ()
+    open_rounds: OpenRounds | None = None
 
     @classmethod
     def of(
@@ -75,6 +78,7 @@ class AggregatorState(
         classes: tuple[str, ...],
         series: dict[str, SeriesState],
         tallies: tuple[float, ...] = (),
+        open_rounds: OpenRounds | None = None,
     ) -> AggregatorState:
         """The state of series whose learners are laid out as this one is."""
         vectors, scalars = learner.saved_names
@@ -86,7 +90,14 @@ class AggregatorState(
             scalars=scalars,
             series=series,
             tallies=tallies,
+            open_rounds=open_rounds,
         )
+
+    @property
+    def is_untimed(self) -> bool:
+        """Whether it has counted rows that had no times."""
+        marks = (one.history.bookmark for one in self.series.values())
+        return any(mark.whole.rows and mark.last_time is None for mark in marks)
 
     def to_json(self) -> str:
         """The state as JSON. It is refused if it would be too large to open again."""

@@ -13,6 +13,7 @@ from bayesbounds.online.wanted import Wanted
 from bayesbounds.tables.arrow import categories, joined_cells, take_text
 from bayesbounds.tables.columns.clocks import HORIZON, ORIGIN, TIME, clock
 from bayesbounds.tables.columns.held import held, joint_codes, ranks, shared_values
+from bayesbounds.tables.columns.hubs import naming_columns
 from bayesbounds.tables.columns.resolver import Columns
 from bayesbounds.tables.formats.header import check_distinct
 from bayesbounds.wording import quoted
@@ -61,6 +62,10 @@ def describe_rounds(
                 f"In {read.name}, only one of {quoted(origin)} and {quoted(time)} holds dates, so "
                 "they cannot be compared. Write both in one way, or --ignore the origins."
             )
+    if is_table(wanted.outcomes) or wanted.is_tracked:
+        naming = [*keys, *naming_columns(columns, labels)]
+        text = table.hold(text=naming).text
+        read.naming = {column: take_text(text[column], rows) for column in naming}
     if is_table(wanted.outcomes):
         join_outcomes(read, wanted, keys, columns[TIME], step)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bayesbounds.errors import AmbiguousError, InputError, Reading
+from bayesbounds.online.forecasts import Forecasts
 from bayesbounds.tables.columns.resolver import Said
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.wording import listed
@@ -19,6 +20,8 @@ class Wanted:
         loss: None if the table's form is to decide.
         known: The experts of the state that is being resumed, if it holds point forecasts.
         is_tracked: Whether there is a state, in which models may be named before they join.
+        kept: The state's open rounds. A table of outcomes fills in theirs too.
+        is_untimed: Whether the state has counted rows that had no times.
     """
 
     said: Said
@@ -29,6 +32,8 @@ class Wanted:
     delay: int
     known: tuple[str, ...]
     is_tracked: bool
+    kept: Forecasts | None
+    is_untimed: bool
 
     @property
     def needs_outcomes(self) -> bool:

@@ -150,7 +150,7 @@ def _open_forecasts(result: Aggregation) -> Report:
 
 def _reading(result: Aggregation) -> Paragraph:
     read, settings = result.forecasts, result.settings
-    shape = [counted(len(read.outcomes), "round")]
+    shape = [counted(read.own_rounds, "round")]
     shape.append(counted(len(result.experts) - settings.has_median, "expert"))
     if result.levels:
         shape.append(counted(len(result.levels), "level"))

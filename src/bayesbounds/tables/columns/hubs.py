@@ -10,7 +10,7 @@ from bayesbounds.tables import names
 from bayesbounds.tables.cells import is_missing
 from bayesbounds.tables.columns.clocks import time_columns
 from bayesbounds.tables.columns.forecasts import OUTCOME_NAMES, could_be_expert
-from bayesbounds.tables.columns.held import HeldTable
+from bayesbounds.tables.columns.held import HeldTable, held
 from bayesbounds.tables.columns.resolver import Columns, Role, Said
 from bayesbounds.wording import listed
 
@@ -38,6 +38,27 @@ def is_long(table: HeldTable, said: Said) -> bool:
         could_be_expert(table, column) and any("." in cell for cell in table.head[column])
         for column in others
     )
+
+
+def naming_columns(columns: Columns, labels: Sequence[str]) -> list[str]:
+    """The columns without a role that may name what a round is about, such as a lone location.
+
+    `labels` are the columns that are known to have one value in each round.
+    """
+    table = held(columns)
+    others = {*time_columns(table), *table.source.opaque, "(index)"}
+    others |= {*table.named((*OUTCOME_NAMES, *_VALUE_NAMES, *names.ROW_NUMBER_NAMES, "as_of"))}
+
+    def is_name(column: str) -> bool:
+        cells = table.head[column]
+        if column in others or all(map(is_missing, cells)):
+            return False
+        if columns[VALUE] and column not in labels:
+            return False
+        is_code = all(map(str.isdecimal, cells)) and (column in labels or len(set(cells)) == 1)
+        return is_code or not table.holds_numbers(column)
+
+    return [*filter(is_name, columns.free)]
 
 
 def _required(what: str, option: str, usual: Sequence[str]) -> Role:
