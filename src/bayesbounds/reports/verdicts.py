@@ -8,6 +8,8 @@ from bayesbounds.reports.reading import gate_words
 
 def gate_line(result: Any) -> Paragraph:
     """A proven regression must not read like a mere lack of proof."""
+    if hasattr(result, "decision"):  # A monitor's report opens with its own verdict.
+        return []
     gate = getattr(result, "gate", None)
     if gate is not None and getattr(result, "verdict", None) == "worse":
         return [

@@ -25,7 +25,7 @@ from bayesbounds.tables.columns.scores import GROUP, MODEL, TRUTH, is_guessed
 from bayesbounds.tables.table import Batch
 
 MOST_WATCHED = 32
-_SCORE_BUCKETS, _SHORT_TEXT = 4, 40
+_SCORE_BUCKETS, _MOST_SETTINGS, _SHORT_TEXT = 4, 12, 40
 
 
 @dataclass(frozen=True)
@@ -171,10 +171,10 @@ class Witness:
         keys = batch.hashes((*self.columns[GROUP], *self.columns[ID]), excused=True)
         limit = limit_for(keys, so_far.repeats.get(""))
         rows = np.flatnonzero(keys < limit)
-        keys, part = keys[rows], batch.take(rows)
+        keys, part = keys[rows], batch if len(rows) == len(batch) else batch.take(rows)
         cells = mix(keys + column_keys([owner])) + part.hashes(self.columns[MODEL], excused=True)
         attempts = part.hashes(self.columns[ATTEMPT], excused=True)
-        numbers = part.numbers[:, compared]
+        numbers = part.numbers if len(compared) == len(part.columns) else part.numbers[:, compared]
         scores = cell_sums(numbers, column_keys(batch.columns[at] for at in compared))
 
         def sample(values: Hashes, kept: int = 0) -> GroupSample:
@@ -185,7 +185,7 @@ class Witness:
             )
 
         found = {c: sample(part.hashes([c], excused=True)) for c in self._unexplained}
-        found[""] = sample(np.full(len(rows), file, np.uint64), MOST_WATCHED)
+        found[""] = sample(np.full(len(rows), file, np.uint64), _MOST_SETTINGS)
         return Evidence(repeats=found)
 
     @cached_property

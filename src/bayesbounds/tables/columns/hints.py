@@ -1,6 +1,7 @@
 """What a column's name and first cells suggest. Roles ask these, and no job does."""
 
 import re
+from functools import lru_cache
 
 from bayesbounds.tables import names
 from bayesbounds.tables.cells import is_missing, plain_name
@@ -9,9 +10,10 @@ from bayesbounds.tables.table import Table
 _FEWEST_TO_JUDGE, _SPACES_IN_A_SENTENCE = 5, 3
 
 
-def words(column: str) -> set[str]:
+@lru_cache(maxsize=2**15)
+def words(column: str) -> frozenset[str]:
     """The words of a name, each also without a plural s."""
-    found = set(re.findall(r"[^\W\d_]+", plain_name(column)))
+    found = frozenset(re.findall(r"[^\W\d_]+", plain_name(column)))
     return found | {word.removesuffix("s") for word in found}
 
 
@@ -74,9 +76,9 @@ def counts_attempts(table: Table, column: str) -> bool:
         return len(stems) <= 1 and all(len(s) <= 1 or s in names.ATTEMPT_WORDS for s in stems)
     own = words(column) - names.NUMBERING_WORDS
     return (
-        not _is_likeliest_id(table, column)
-        and bool(own)
+        bool(own)
         and own <= names.ATTEMPT_WORDS
+        and not _is_likeliest_id(table, column)
         and not re.search(r"^n(um)?_|\d", name)  # A count; or seed_1, which is a candidate.
         and holds_whole_numbers(table, column)
         and 2 * distinct(table, column) <= len(table.head[column])

@@ -28,7 +28,9 @@ def check_no_classes(columns: Columns, scores: Sequence[str]) -> None:
     """Values near 1 for one class and near 0 for the other are probabilities of that class."""
     table = columns.table
     graded = [c for c in scores[:_MOST_READINGS] if _holds_fractions(table, c)]
-    others = [*columns.free, *scores][:_MOST_LOOKED_AT] if graded else []
+    # A truth stands before or after the predictions, and each column looked at costs time.
+    ends = (*scores[:_MOST_READINGS], *scores[-_MOST_READINGS:])
+    others = dict.fromkeys((*columns.free[:_MOST_LOOKED_AT], *ends) if graded else ())
     for truth in others:
         if len(_values(table, truth)) != 2 or hints.is_output(truth) or hints.is_category(truth):
             continue

@@ -21,7 +21,7 @@ from bayesbounds.tables.options import ReadOptions
 from bayesbounds.tables.table import Batch, Piece, Request, Table
 
 _CELLS, _LEAST_ROWS = 2**20, 512
-_COLUMNS_AT_ONCE = 256
+_COLUMNS_AT_ONCE = 32
 
 type Route = tuple[str, ...]  # A stored column's name, and then the fields that lead into it.
 _DASK_INDEX = "__null_dask_index__"  # What Dask calls an unnamed index in Parquet.
@@ -63,6 +63,7 @@ class _ColumnarTable(Table):
 @dataclass(kw_only=True)
 class ParquetTable(_ColumnarTable):
     path: Path
+    metadata: Any = field(repr=False)  # Parsing it takes long for a wide file.
 
     @classmethod
     def open(cls, source: ByteSource, options: ReadOptions) -> ParquetTable:
@@ -72,12 +73,15 @@ class ParquetTable(_ColumnarTable):
         start = _ParquetStart(source.name, source.path, file.metadata, columns)
         fields = _describe(columns, start.values, options)
         length = file.metadata.num_rows
-        return cls(source.name, **fields, length=length, first_row=1, path=source.path)
+        fields |= {"path": source.path, "metadata": file.metadata}
+        return cls(source.name, **fields, length=length, first_row=1)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         columns = list(dict.fromkeys(self.routes[name][0] for name in _wanted(request)))
+        pa.default_memory_pool().release_unused()  # The first rows took a buffer for each column.
         with damaged(self.name, "Parquet file"):
-            batches = _parquet(self.path).iter_batches(_batch_rows(request), columns=columns)
+            file = _parquet(self.path, self.metadata)
+            batches = file.iter_batches(_batch_rows(request), columns=columns)
             yield from self._pieces(request, batches)
         pa.default_memory_pool().release_unused()
 

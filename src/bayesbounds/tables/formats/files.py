@@ -100,9 +100,12 @@ def _open_parquet(source: ByteSource, options: ReadOptions, known: Known) -> Ope
     from bayesbounds.tables.formats.columnar import ParquetTable
     from bayesbounds.tables.formats.logs import lighteval
 
-    if lighteval.is_details(source):
-        return [lighteval.read(source, known)]
-    return ParquetTable.open(source, options)
+    table = ParquetTable.open(source, options)
+    stored = {route[0] for route in table.routes.values()}
+    structs = {route[0] for route in table.routes.values() if len(route) > 1}
+    return (
+        [lighteval.read(source, known)] if lighteval.is_details(source, stored, structs) else table
+    )
 
 
 def _open_archive(source: ByteSource, options: ReadOptions) -> Opened:

@@ -35,15 +35,11 @@ class _Results(Struct):
     config_tasks: dict[str, _Task] = {}
 
 
-def is_details(source: ByteSource) -> bool:
-    from pyarrow import parquet, types
-
-    with damaged(source.name, "Parquet file"):
-        schema = parquet.read_metadata(source.path).schema.to_arrow_schema()
-    structs = {column.name for column in schema if types.is_struct(column.type)}
-    if {"doc", "metric"} <= structs and "model_response" in schema.names:
+def is_details(source: ByteSource, columns: set[str], structs: set[str]) -> bool:
+    """From a Parquet file's columns, and those of them that are structs."""
+    if {"doc", "metric"} <= structs and "model_response" in columns:
         return True
-    is_flat = {"example", "full_prompt", "predictions", "metrics"} <= {*schema.names}
+    is_flat = {"example", "full_prompt", "predictions", "metrics"} <= columns
     if is_flat and "metrics" not in structs:
         raise InputError(
             f"{source.name} is from an early lighteval, which saved its metrics as text. Export "
