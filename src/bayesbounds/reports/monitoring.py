@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayesbounds.claims.settings import Settings
 from bayesbounds.core.scale import Scale
 from bayesbounds.reports.figures import drawing, label
 from bayesbounds.reports.frames import FrameColumns, columns_of
@@ -69,10 +70,18 @@ def _interval(now: Snapshot, words: Wording) -> Paragraph:
         f"{observed} for {who}." if is_named else f"{observed}.": now.n,
         f"{'Its' if is_named else 'The'} true {quantity} is {words.ends(now.lower, now.upper)} "
         f"({terms}).": True,
+        direction_words(settings, settings.baseline is not None): is_named,
         "The split test failed, so this is the whole range.": now.failed_split,
         RANDOM_DRAW: settings.mixture,
     }
     return applicable(lines)
+
+
+def direction_words(settings: Settings, has_leads: bool) -> str:
+    """Without this, a lead in churn would read as good news."""
+    side, change = ("Lower", "fall") if settings.lower_is_better else ("Higher", "rise")
+    lead = f", so a positive lead is a {change}" if has_leads else ""
+    return f"{side} is taken as better{lead}."
 
 
 def _decision(now: Snapshot, words: Wording) -> Paragraph:

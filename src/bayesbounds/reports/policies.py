@@ -3,6 +3,7 @@
 from bayesbounds.core.scale import Scale
 from bayesbounds.reports.frames import FrameColumns, columns_of
 from bayesbounds.reports.layout import Paragraph, Report
+from bayesbounds.reports.monitoring import direction_words
 from bayesbounds.reports.numbers import confidence_words
 from bayesbounds.reports.reading import reading_words
 from bayesbounds.reports.selection import METHOD_NAMES, Wording, weight_cells
@@ -58,5 +59,6 @@ def _answer(result: PolicyCertificate, words: Wording) -> Paragraph:
         f"{spell(result.lead.estimate)}, and is {words.guarantee(result.lead)}.",
         f"{verdict} the logger's average over the log. That is not the logger's final policy, "
         "which may be better.",
+        direction_words(result.settings, has_leads=True),
         *applicable(caveats),
     ]

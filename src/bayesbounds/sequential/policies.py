@@ -19,7 +19,9 @@ from bayesbounds.sequential import weighting
 from bayesbounds.sequential.policy_arrays import array_log
 from bayesbounds.sequential.policy_checks import check_best, check_weights
 from bayesbounds.sequential.policy_log import PolicyLog
+from bayesbounds.sequential.python_rows import series_name
 from bayesbounds.sequential.settings import Names, PolicySettings
+from bayesbounds.tables.columns.scores import check_direction
 from bayesbounds.tables.opening import open_table
 from bayesbounds.tables.options import ReadOptions
 
@@ -156,6 +158,8 @@ def certify_policies(
     for option, given in (one_each | lists).items():
         if given is not None:
             raise InputError(f"{option} names a column of a whole log; it cannot go with targets.")
+    if lower_is_better is None:
+        check_direction(series_name(rewards))
     table, columns = array_log(rewards, logged, targets, actions, id, group)
     settings = structs.replace(settings, target=columns.chances, group=columns.group)
     return _certified(PolicyLog(table, settings.checked(), columns))

@@ -69,6 +69,12 @@ def is_labelled(x: Any, expected: Names) -> bool:
     return len(expected) > 1 and hasattr(x, "items") and expected[0] in as_names(x.keys())
 
 
+def series_name(x: Any) -> Names:
+    """A Series' name, which says what it measures. Other values have none."""
+    name = getattr(x, "name", None) if hasattr(x, "to_frame") else None
+    return (name,) if isinstance(name, str) else ()
+
+
 def taken_from(values: dict[str, Any], name: str, option: str) -> Any:
     if name not in values:
         raise InputError(f"There is no key {quoted(name)} for {option} among {listed(values)}.")

@@ -1,6 +1,6 @@
 """A table's batches as a monitor's rows, with what tells those rows apart."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,12 +40,18 @@ class Prepared:
 
 
 def new_progress(
-    settings: MonitorSettings, columns: tuple[str, ...], lower_is_better: bool | None = None
+    settings: MonitorSettings,
+    columns: tuple[str, ...],
+    lower_is_better: bool | None = None,
+    measured: Sequence[str] = (),
 ) -> Progress:
-    """A monitor with no rows. `lower_is_better` is the direction that the source states."""
+    """A monitor with no rows. `lower_is_better` is the direction that the source states.
+
+    `measured` has any names, beside the columns', that say what the values measure.
+    """
     if settings.lower_is_better is None:
         if lower_is_better is None and (len(columns) > 1 or settings.arms is not None):
-            check_direction(columns)
+            check_direction([*columns, *measured])
         settings = structs.replace(settings, lower_is_better=bool(lower_is_better))
     return Progress(ConfidenceSequence(settings, columns))
 
@@ -97,6 +103,7 @@ class TableRows:
         known: Progress | None,
         is_kept: bool,
         beside: Beside | None = None,
+        measured: Sequence[str] = (),
     ) -> TableRows:
         """`is_kept` says that a later run may have to find these rows again.
 
@@ -116,7 +123,8 @@ class TableRows:
         if known is not None and known.sequence.n:
             is_guessed = is_unsaid and known.counted.inputs.guess is not None
         if known is None:
-            known = new_progress(settings, columns.scores, table.lower_is_better)
+            names = [*columns.measured, *measured]
+            known = new_progress(settings, columns.scores, table.lower_is_better, names)
         elif set(columns.scores) == set(own):
             columns = replace(columns, scores=own)
         elif len(columns.scores) != len(own) or not {own, columns.scores} & set(UNNAMED):

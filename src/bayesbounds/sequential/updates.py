@@ -50,7 +50,7 @@ class Update:
         expected = None if known is None else known.sequence.bets.columns
         x, beside = self._explicit(x, settings, expected or ())
         columns, values = python_rows.as_rows(x, expected, flat_is_row)
-        start = known or new_progress(settings, columns)
+        start = known or new_progress(settings, columns, measured=python_rows.series_name(self.x))
         batch = python_rows.as_batch(columns, values, start.sequence.n)
         if beside.ids is not None or self.is_kept:
             return self._fed(TableRows.of_values(batch, start, beside, self.is_kept), tracing)
@@ -83,7 +83,8 @@ class Update:
         if is_listed and all(map(table.lookup, names)):
             settings, ids = structs.replace(settings, id=as_names(names)), None
         beside = Beside.of(arm, [] if ids is None else [ids])
-        return TableRows.of(table, settings, known, self.is_kept or is_path(x), beside)
+        is_kept, measured = self.is_kept or is_path(x), python_rows.series_name(self.x)
+        return TableRows.of(table, settings, known, is_kept, beside, measured)
 
     def _explicit(
         self, x: Any, settings: MonitorSettings, expected: tuple[str, ...]

@@ -11,12 +11,21 @@ from bayesbounds.core.scale import Scale
 from bayesbounds.errors import AmbiguousError, Reading
 from bayesbounds.tables import names
 from bayesbounds.tables.columns import hints
+from bayesbounds.tables.columns.arms import check_no_arms
 from bayesbounds.tables.columns.doubts import check_evidence
 from bayesbounds.tables.columns.evidence import MOST_WATCHED, Evidence, Witness
 from bayesbounds.tables.columns.ids import ATTEMPT, ID
 from bayesbounds.tables.columns.resolver import Columns, Role, Said
 from bayesbounds.tables.columns.samples import GroupSample, numbered
-from bayesbounds.tables.columns.scores import CANDIDATES, GROUP, MODEL, score_columns, scores_of
+from bayesbounds.tables.columns.scores import (
+    CANDIDATES,
+    GROUP,
+    METRIC,
+    MODEL,
+    measured_in,
+    score_columns,
+    scores_of,
+)
 from bayesbounds.tables.table import Batch, Table
 from bayesbounds.wording import quoted
 
@@ -56,6 +65,11 @@ class MonitorColumns:
     def are_guessed(self) -> bool:
         """Whether these are rival candidates that nobody has named."""
         return self.witness is not None and self.witness.guesses_scores and len(self.scores) > 1
+
+    @property
+    def measured(self) -> list[str]:
+        """Every name that says what the scores measure."""
+        return list(self.scores) if self.resolved is None else measured_in(self.resolved)
 
     @cached_property
     def ids_may_restart(self) -> bool:
@@ -131,10 +145,14 @@ class MonitorColumns:
         return first
 
     def account(self) -> dict[str, tuple[str, ...]]:
-        roles = {} if self.resolved is None else self.resolved.account()
-        if self.arm is not None and CANDIDATES.name in roles:
-            return {"metrics" if role == CANDIDATES.name else role: c for role, c in roles.items()}
-        return roles
+        """The roles, alike whether the user, a state or a guess gave them."""
+        if self.resolved is None:
+            return {}
+        roles = self.resolved.account()
+        scores = roles.pop(CANDIDATES.name, ()) + roles.pop(METRIC.name, ())
+        first = {role.name: roles.pop(role.name) for role in (ARM, MODEL, ID) if role.name in roles}
+        several = "metrics" if self.has_arms else CANDIDATES.name
+        return first | {several if len(scores) > 1 else METRIC.name: scores} | roles
 
 
 def monitor_columns(table: Table, options: Said, metric: str | None) -> MonitorColumns:
@@ -142,7 +160,10 @@ def monitor_columns(table: Table, options: Said, metric: str | None) -> MonitorC
     said = {option: options[option] for option in _OPTIONS}
     has_arms = options["arms"] is not None
     said |= {"metric": metric, "is_stream": True, "one_candidate": has_arms}
-    columns = score_columns(table, said, [ARM])
+    is_declared = has_arms or said["arm"] is not None
+    columns = score_columns(
+        table, said, [ARM if is_declared else replace(ARM, check=check_no_arms)]
+    )
     _check_no_clusters(columns)
     columns.by_role.pop(ATTEMPT.name, None)  # Repeats are refused, so nothing numbers them.
     if not columns[MODEL]:
