@@ -13,7 +13,7 @@ from bayesbounds.core.rounding import EPSILON
 from bayesbounds.errors import InputError
 from bayesbounds.sequential.bets import Bets, Rows
 from bayesbounds.sequential.snapshot import Arm
-from bayesbounds.tables.columns.policies import action_name
+from bayesbounds.tables.columns.policies import action_key
 from bayesbounds.wording import listed, quoted
 
 # An arm's lead is estimated around each of these rewards; the nearest to the truth varies least.
@@ -65,9 +65,9 @@ class ArmBets(Bets):
 
     def indices(self, labels: Sequence[str], codes: Ints, place: Callable[[int], str]) -> Ints:
         """Each row's arm, from the distinct labels and each row's index among them."""
-        places = {action_name(name): at for at, name in enumerate(self.candidates)}
+        places = {action_key(name): at for at, name in enumerate(self.candidates)}
         places |= {name: at for at, name in enumerate(self.candidates)}
-        found = [places.get(label, places.get(action_name(label))) for label in labels]
+        found = [places.get(label, places.get(action_key(label))) for label in labels]
         for code, label in enumerate(labels):
             if found[code] is None:
                 raise InputError(

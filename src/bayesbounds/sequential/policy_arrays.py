@@ -10,7 +10,7 @@ from bayesbounds.errors import InputError
 from bayesbounds.sequential.policy_log import actions_in
 from bayesbounds.tables.aligning import aligned
 from bayesbounds.tables.cells import as_text
-from bayesbounds.tables.columns.policies import PolicyColumns, action_name
+from bayesbounds.tables.columns.policies import PolicyColumns, action_key
 from bayesbounds.tables.formats.arrays import ArrayTable
 from bayesbounds.tables.formats.header import column_names
 from bayesbounds.tables.opening import open_table
@@ -56,7 +56,7 @@ def _chances(targets: Any, actions: Any) -> tuple[tuple[str, ...], Any]:
     names = tuple(name for name in source.columns if name not in index)
     if actions is None:
         return names, source.read(Request(names, keep_empty=True)).numbers
-    taken = [action_name(as_text(action)) for action in np.asarray(actions).ravel().tolist()]
+    taken = [action_key(as_text(action)) for action in np.asarray(actions).ravel().tolist()]
     if isinstance(source, ArrayTable):
         source = open_table(dict(zip(names, source.values.T, strict=True)), "targets")
     batch = source.read(Request((), names, keep_empty=True))

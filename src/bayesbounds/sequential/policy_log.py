@@ -1,6 +1,6 @@
 """A log of decisions: rewards, the logger's probabilities, and what each target would have done."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,18 +11,24 @@ from bayesbounds.certificate import Account
 from bayesbounds.core.arrays import Floats
 from bayesbounds.core.digest import column_keys, digest_rows
 from bayesbounds.errors import InputError
-from bayesbounds.sequential.keys import id_hashes
+from bayesbounds.sequential.keys import filled, id_hashes
 from bayesbounds.sequential.policy_ids import RepeatedIds
 from bayesbounds.sequential.rounds import Rounds, grouped
 from bayesbounds.sequential.settings import PolicySettings
 from bayesbounds.tables.columns.evidence import Evidence
-from bayesbounds.tables.columns.policies import PolicyColumns, action_name, policy_columns
+from bayesbounds.tables.columns.policies import (
+    PolicyColumns,
+    action_key,
+    action_name,
+    policy_columns,
+)
 from bayesbounds.tables.formats.header import column_names
 from bayesbounds.tables.table import Batch, Request, Table
 from bayesbounds.wording import applicable, counted, quoted
 
 UNIFORM = "uniform"
 _LEAST_LOGGED = 1e-100
+_NO_ACTION = 'Fill in the action. Where a target would take no action, write one such as "nothing".'
 
 
 @dataclass(frozen=True)
@@ -113,6 +119,18 @@ class PolicyLog:
     ) -> None:
         (low, high), least = self.settings.score_range, self.settings.least_probability
         batch.refuse(
+            np.isnan(rewards),
+            "is not a reward. Write 0 if it means that nothing was earned, or the worst possible "
+            "reward if it is unknown.",
+            [self.columns.reward],
+        )
+        batch.refuse(
+            np.isnan(chances),
+            "is not a probability. Write 0 if the target would never take the logged action or, "
+            "if the column is no target, --ignore it.",
+            self.columns.chances,
+        )
+        batch.refuse(
             ~((rewards >= low) & (rewards <= high)),
             f"is not a reward from {low:g} to {high:g}. Correct it, or pass --score-range LOW "
             "HIGH.",
@@ -139,9 +157,10 @@ class PolicyLog:
         """The probability of the logged action under each target that has no column of them."""
         action, uniform = self.columns.action, self.settings.uniform
         if action in self._text:
-            taken = actions_in(batch, str(action))
+            key = action_name if self.settings.read_as_version_1 else action_key
+            taken = actions_in(batch, str(action), key)
             for name in self.columns.choices:
-                yield np.asarray(actions_in(batch, name) == taken, float)[:, None]
+                yield np.asarray(actions_in(batch, name, key) == taken, float)[:, None]
             if uniform:
                 self._actions.update(taken.tolist())
                 if len(self._actions) > uniform:
@@ -152,8 +171,8 @@ class PolicyLog:
             yield np.full((len(batch), 1), 1 / uniform)
 
 
-def actions_in(batch: Batch, column: str) -> Any:
+def actions_in(batch: Batch, column: str, key: Callable[[str], str] = action_key) -> Any:
     from bayesbounds.tables.arrow import categories
 
-    names, rows = categories(batch.filled(column))
-    return np.array([*map(action_name, names)], dtype=object)[rows]
+    names, rows = categories(filled(batch, column, _NO_ACTION))
+    return np.array([*map(key, names)], dtype=object)[rows]

@@ -11,6 +11,7 @@ from bayesbounds.errors import AmbiguousError, InputError, Reading
 from bayesbounds.tables import names
 from bayesbounds.tables.cells import is_number, plain_name
 from bayesbounds.tables.columns import hints
+from bayesbounds.tables.columns.distributions import check_no_distribution
 from bayesbounds.tables.columns.evidence import Evidence, Witness
 from bayesbounds.tables.columns.ids import ID
 from bayesbounds.tables.columns.likeness import check_not_clustered
@@ -28,6 +29,7 @@ _LOGGED = [
     ["probability", "prob"],
 ]
 _ACTIONS = ["action", "item_id", "arm", "actions"]
+_BOOLEANS = {"false": "0", "true": "1"}
 _CONTEXT = ("position", "user_feature", "item_feature", "user_item_affinity")
 
 
@@ -176,15 +178,18 @@ class PolicyColumns:
 
 def policy_columns(table: Table, options: Said) -> PolicyColumns:
     """Resolve a log. `options` has its settings by keyword."""
-    said = {**options, "settled": options["read_as_version_1"], "explicit": True}
+    is_old = options["read_as_version_1"]
+    said = {**options, "settled": is_old, "version_1": is_old, "explicit": True}
     columns = resolve(table, _ROLES, said)
     if options["lower_is_better"] is None and not columns.is_settled:
         check_direction(columns[REWARD])
     found = set(columns.by_role.pop(TARGETS.name))
     targets = [column for column in table.columns if column in found]
     choices = [column for column in targets if _holds_actions(columns, column)]
-    _check_kinds(columns, targets)
     chances = [column for column in targets if column not in choices]
+    if not (columns.is_stated(TARGETS) or columns.is_settled):
+        check_no_distribution(columns, targets, columns.one(ACTION))
+    _check_kinds(columns, targets)
     columns.by_role[CHANCES.name] = tuple(dict.fromkeys((*columns[CHANCES], *chances)))
     columns.by_role[CHOICES.name] = tuple(dict.fromkeys((*columns[CHOICES], *choices)))
     return PolicyColumns(
@@ -206,6 +211,12 @@ def action_name(cell: str) -> str:
     return text[:-2] if text.endswith((".0", ",0")) and is_number(text) else text
 
 
+def action_key(cell: str) -> str:
+    """What is compared, for actions and for arms: True, true, 1 and 1.0 are all one."""
+    name = action_name(cell)
+    return _BOOLEANS.get(name.casefold(), name)
+
+
 def _first_actions(columns: Columns, column: str | None) -> set[str]:
     return set(map(action_name, hints.filled_cells(columns.table, column))) if column else set()
 
@@ -221,7 +232,8 @@ def _check_kinds(columns: Columns, targets: Sequence[str]) -> None:
     actions = _first_actions(columns, columns.one(ACTION))
     for column in targets:
         cells = _first_actions(columns, column)
-        if not (cells <= {"0", "1"} and cells & actions):
+        is_unclear = cells <= {"0", "1"} and cells & actions
+        if not (is_unclear or (_spelled_apart(cells, actions) and not columns.is_settled)):
             continue
         others = {"column": [c for c in targets if c != column] or None}
         readings = [
@@ -232,6 +244,12 @@ def _check_kinds(columns: Columns, targets: Sequence[str]) -> None:
         if not columns.is_stated(TARGETS):
             readings.append(columns.adding("it is no policy", "ignore", column))
         raise AmbiguousError(f"{quoted(column)} could hold probabilities or actions.", *readings)
+
+
+def _spelled_apart(cells: set[str], actions: set[str]) -> bool:
+    """Whether one has the booleans, and the other their numbers."""
+    keys = set(map(action_key, cells | actions))
+    return bool(cells and actions) and keys <= {"0", "1"} and not cells & actions
 
 
 def _unnamed(table: Table, option: str) -> InputError:
