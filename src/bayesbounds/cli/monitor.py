@@ -5,9 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Literal
 
+from cyclopts import Parameter
+
 from bayesbounds.cli import options as o
 from bayesbounds.cli.outputs import check_outputs, plot_at, state_at
 from bayesbounds.cli.running import show
+from bayesbounds.errors import InputError
+from bayesbounds.wording import listed
 
 _STATUS = {None: o.DONE, "met": o.DONE, "refuted": o.NOT_MET, "undecided": o.UNDECIDED}
 _TERMINATED = 143
@@ -16,7 +20,7 @@ _TERMINATED = 143
 def monitor(
     file: o.File = "-",
     /,
-    *,
+    *more: Annotated[str, Parameter(show=False)],
     confidence: o.Confidence = 0.95,
     score_range: o.ScoreRange = (0, 1),
     lower_is_better: o.Direction = None,
@@ -61,6 +65,11 @@ def monitor(
     from bayesbounds.sequential.runs import Run
     from bayesbounds.sequential.settings import MonitorSettings
 
+    if more:
+        raise InputError(
+            f"monitor reads one table, but got {listed([file, *more])}. Run it on each in turn, "
+            "oldest first, with the same --state FILE: the last run covers them all."
+        )
     check_outputs([file], state_at(state), plot_at(plot))
     settings = MonitorSettings.of(
         confidence=confidence,

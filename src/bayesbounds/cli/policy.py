@@ -2,9 +2,13 @@
 
 from typing import Annotated, Literal
 
+from cyclopts import Parameter
+
 from bayesbounds.cli import options as o
 from bayesbounds.cli.outputs import certificate_at, check_outputs
 from bayesbounds.cli.running import conclude
+from bayesbounds.errors import InputError
+from bayesbounds.wording import listed
 
 _Column = Annotated[str | None, o.option(o.TABLE)]
 _Columns = Annotated[list[str] | None, o.option(o.TABLE)]
@@ -14,7 +18,7 @@ _Method = Literal["betting", "exact-tail", "pac-bayes-bernstein"]
 def policy(
     file: o.File,
     /,
-    *,
+    *more: Annotated[str, Parameter(show=False)],
     confidence: o.Confidence = 0.95,
     score_range: o.ScoreRange = (0, 1),
     lower_is_better: o.Direction = None,
@@ -67,6 +71,11 @@ def policy(
     from bayesbounds.sequential.policies import certify_log
     from bayesbounds.sequential.settings import PolicySettings
 
+    if more:
+        raise InputError(
+            f"policy reads one log, but got {listed([file, *more])}. Join them into one table, "
+            "oldest rows first, under one header."
+        )
     check_outputs([file], certificate_at(output))
     settings = PolicySettings(
         confidence=confidence,

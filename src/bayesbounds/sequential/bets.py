@@ -97,6 +97,11 @@ class Bets:
             problem = "cannot be monitored."
             if self.settings.arms is None:
                 problem += " To count it against each end, pass --missing worst."
+            else:
+                problem += (
+                    ' Write 0 if it means "did not convert". If the result is not known yet, '
+                    "leave out every row from that time on, in all arms."
+                )
             batch.refuse(np.isnan(batch.numbers), problem)
         return scale.to_unit(batch.numbers)
 

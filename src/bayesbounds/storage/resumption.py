@@ -22,7 +22,7 @@ from bayesbounds.wording import counted
 
 ALL_NEW = Reading("all its rows are new", {"new_rows": True})
 NEW_STATE = Reading(
-    "it is the whole history, to start a new state from", {"state": "new-state.json"}
+    "it is the whole history, and should start a new state", {"state": "new-state.json"}
 )
 
 OPENING_ROWS = 32
