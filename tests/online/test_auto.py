@@ -106,7 +106,7 @@ def test_a_realised_part_is_not_called_proven(rng, options, has_gaps, is_realise
     if has_gaps:
         forecasts[:40, 0] = np.nan
     result = bb.aggregate(forecasts, y, **options)
-    assert ("is realised" in str(result), "proven bound" in str(result)) == (
+    assert ("realised" in str(result), "proven bound" in str(result)) == (
         is_realised,
         not is_realised,
     )

@@ -91,3 +91,10 @@ def test_a_lone_location_is_matched_too(days, form):
     with pytest.raises(bb.InputError, match="same location, date"):
         bb.aggregate(north, truth[40:])
     assert bb.aggregate(north, truth[40:], ignore="location").rounds == 40
+
+
+def test_the_new_state_that_a_refusal_offers_spares_the_output(cli, write, days, state):
+    options = ["--state", state, "--output", state.with_name("out.csv")]
+    cli("aggregate", write("f.csv", days[:30].to_csv(index=False)), *options)
+    ran = cli("aggregate", write("f.csv", days[20:].drop(25).to_csv(index=False)), *options)
+    assert (ran.status, "out-2.csv" in ran.err) == (2, True)

@@ -156,12 +156,19 @@ def test_intervals_and_parameters_are_not_experts(names, loss):
 
 
 @pytest.mark.parametrize("names", [("a_0.1", "a_0.9"), ("2.5%", "97.5%"), ("q05", "q95")])
-def test_numbered_columns_are_doubted_only_if_they_never_cross(cli, saved, loss, names):
+def test_numbered_columns_are_doubted_if_they_never_cross_or_are_only_levels(
+    cli, saved, loss, names
+):
     t, (low, high) = table(), names
     ran = cli("aggregate", saved(t.assign(**{low: t.a - 9, high: t.a + 9})), "--json")
     without, including = (cli(*command).json for command in offered(ran))
     assert (without["loss"], len(including["experts"])) == (pytest.approx(loss), 4)
-    assert len(bb.aggregate(t.assign(**{low: t.a + 1, high: t.b})).experts) == 4
+    crossing = t.assign(**{low: t.a + 1, high: t.b})
+    if low.startswith("a_"):
+        assert len(bb.aggregate(crossing).experts) == 4
+    else:
+        with pytest.raises(bb.InputError, match="levels of quantiles"):
+            bb.aggregate(crossing)
     assert bb.aggregate(t[["y"]].assign(**{low: t.a - 9, high: t.a + 9})).experts == names
 
 

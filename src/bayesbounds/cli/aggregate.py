@@ -1,6 +1,9 @@
 """bayesbounds aggregate"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +12,7 @@ from cyclopts import Group, Parameter
 from bayesbounds.cli import options as o
 from bayesbounds.cli.outputs import Output, check_outputs, plot_at, state_at
 from bayesbounds.cli.running import show
+from bayesbounds.errors import AmbiguousError, Reading
 
 Loss = Literal["square", "absolute", "percentage", "pinball", "log", "brier", "density", "given"]
 
@@ -96,7 +100,7 @@ def aggregate(
     inputs = [file] if outcomes is None else [file, str(outcomes)]
     check_outputs(inputs, _forecasts_at(output), state_at(state), plot_at(plot))
     rival = o.named_weights("--against", against)
-    with locked(state):
+    with locked(state), _sparing(output):
         result = aggregating.aggregate(
             file,
             outcomes,
@@ -140,6 +144,23 @@ def aggregate(
             result.state.save(state)
     show(shown.to_dict() if json else shown, json, markdown)
     return o.DONE
+
+
+@contextmanager
+def _sparing(output: Path | None) -> Iterator[None]:
+    """A command that starts a new state gets a new output, so that the issued forecasts stay."""
+    try:
+        yield
+    except AmbiguousError as error:
+        if output is None or not output.exists():
+            raise
+        paths = (output.with_stem(f"{output.stem}-{number}") for number in count(2))
+        unused = {"output": str(next(path for path in paths if not path.exists()))}
+        readings = (
+            Reading(one.meaning, {**one.options, **unused}) if one.options.get("state") else one
+            for one in error.readings
+        )
+        raise AmbiguousError(error.evidence, *readings) from None
 
 
 def _forecasts_at(path: Path | None) -> Output:

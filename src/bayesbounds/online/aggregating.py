@@ -34,6 +34,7 @@ from bayesbounds.online.state import AggregatorState
 from bayesbounds.online.wanted import Wanted
 from bayesbounds.parallel import cores, map_tasks
 from bayesbounds.storage.locks import locked
+from bayesbounds.storage.resumption import naming_new_state
 from bayesbounds.tables.options import ReadOptions
 from bayesbounds.wording import listed
 
@@ -119,7 +120,7 @@ def aggregate(
     said = {option: as_names(names) for option, names in named.items() if option != "outcome"}
     default = "square" if options.get("quantile") is None else "pinball"
     recipe, custom = recipe_of(loss or default, gradient, rule, prior, delay, options)
-    with locked(state if save else None):
+    with locked(state if save else None), naming_new_state(state):
         saved = storage.load(state, AggregatorState) if state and Path(state).exists() else None
         kept = saved.open_rounds.restore(str(state)) if saved and saved.open_rounds else None
         wanted = Wanted(
@@ -133,6 +134,7 @@ def aggregate(
             state is not None,
             kept,
             saved is not None and saved.is_untimed,
+            None if saved is None else saved.last_time,
         )
         read = read_forecasts(forecasts, wanted)
         recipe = _fitted(recipe, read, pool)

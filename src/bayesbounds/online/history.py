@@ -8,7 +8,7 @@ import numpy as np
 from bayesbounds.core.arrays import Flags, Floats, Ints
 from bayesbounds.core.digest import Hashes
 from bayesbounds.errors import AmbiguousError
-from bayesbounds.storage.resumption import ALL_NEW, Bookmark, Resumption
+from bayesbounds.storage.resumption import ALL_NEW, NEW_STATE, Bookmark, Resumption
 
 _RECENT = 64
 
@@ -142,6 +142,7 @@ class Reconciler:
                 f"Up to the last time that the state has counted, {name} has rows that are new or "
                 "changed. A forecast cannot be issued in the past: leave them out, or start a new "
                 "state on the whole history.",
+                NEW_STATE,
                 ALL_NEW,
             )
         return Overlap(seen, filled, unchecked=seen - compared)

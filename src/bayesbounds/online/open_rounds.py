@@ -88,10 +88,11 @@ def reopen(read: Forecasts, kept: Forecasts) -> None:
         _append(read, kept, absent)
         read.notes.append(f"The state adds {counted(len(absent), 'round')} that it kept open.")
     elif len(absent):
+        rounds = listed(_described(kept, row) for row in absent.tolist())
         read.notes.append(
             f"Never to be learned from: {counted(len(absent), 'round')} of the last run, which had "
             f"no outcome and {'is' if len(absent) == 1 else 'are'} not in {read.name} "
-            f"({listed(_described(kept, row) for row in absent.tolist())}). A state can keep such rounds "
+            f"({rounds}). A state can keep such rounds "
             "only while the tables have the same columns of time."
         )
     read.reopened = Reopened(kept, rows, len(read.outcomes) - count)

@@ -9,6 +9,7 @@ from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.core.checks import as_floats
 from bayesbounds.errors import InputError
 from bayesbounds.online.forecasts import Forecasts
+from bayesbounds.online.indexes import with_periods_spelled
 from bayesbounds.online.open_rounds import with_kept
 from bayesbounds.online.wanted import Wanted
 from bayesbounds.tables.cells import as_text, is_missing
@@ -69,7 +70,7 @@ def join_outcomes(
             f"A table of outcomes is matched by time and holds numbers, so {read.name} needs a "
             "column of times (--time) and forecasts that are no classes."
         )
-    source = open_table(wanted.outcomes, "outcomes", wanted.reading)
+    source = open_table(with_periods_spelled(wanted.outcomes, wanted), "outcomes", wanted.reading)
     table = HeldTable.of(source, wanted.reading.date_order)
     stated = table.lookup(str(wanted.said.get("outcome")))
     shared = {key: own[0] for key in read.naming if (own := table.lookup(key)) and own != stated}

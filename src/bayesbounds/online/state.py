@@ -99,6 +99,12 @@ class AggregatorState(
         marks = (one.history.bookmark for one in self.series.values())
         return any(mark.whole.rows and mark.last_time is None for mark in marks)
 
+    @property
+    def last_time(self) -> float | None:
+        """The latest time that it has counted."""
+        times = (one.history.bookmark.last_time for one in self.series.values())
+        return max((time for time in times if time is not None), default=None)
+
     def to_json(self) -> str:
         """The state as JSON. It is refused if it would be too large to open again."""
         return self._text

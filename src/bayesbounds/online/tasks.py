@@ -1,5 +1,6 @@
 """Which rows of a long table make up one round: those that share a task and a time."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,8 @@ from bayesbounds.tables.columns.clocks import HORIZON, ORIGIN, TIME, time_column
 from bayesbounds.tables.columns.forecasts import SERIES
 from bayesbounds.tables.columns.held import HeldTable, first_rows, has_repeats, joint_codes
 from bayesbounds.tables.columns.resolver import Columns
+
+_MIDNIGHT = re.compile(r"[ T]00:00(:00(\.0+)?)?Z?$")
 
 
 def find_rounds(
@@ -63,5 +66,13 @@ def _series(
 
 
 def _codes(table: HeldTable, columns: Sequence[str], at: Ints | slice) -> Ints:
-    codes = [table.categories(column)[1][at] for column in columns]
+    codes = [_column_codes(table, column)[at] for column in columns]
     return joint_codes(codes, len(codes[0]))
+
+
+def _column_codes(table: HeldTable, column: str) -> Ints:
+    """A date has one code, with or without its midnight: a hub's files may differ in that."""
+    cells, codes = table.categories(column)
+    numbers: dict[str, int] = {}
+    merged = [numbers.setdefault(_MIDNIGHT.sub("", cell), len(numbers)) for cell in cells]
+    return codes if len(numbers) == len(cells) else np.array(merged)[codes]

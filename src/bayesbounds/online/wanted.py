@@ -22,6 +22,7 @@ class Wanted:
         is_tracked: Whether there is a state, in which models may be named before they join.
         kept: The state's open rounds. A table of outcomes fills in theirs too.
         is_untimed: Whether the state has counted rows that had no times.
+        last_time: A time up to which the state has counted rows.
     """
 
     said: Said
@@ -34,6 +35,7 @@ class Wanted:
     is_tracked: bool
     kept: Forecasts | None
     is_untimed: bool
+    last_time: float | None
 
     @property
     def needs_outcomes(self) -> bool:

@@ -13,7 +13,9 @@ from bayesbounds.online.timing import describe_rounds
 from bayesbounds.online.wanted import Wanted
 from bayesbounds.tables.columns.clocks import HORIZON, ORIGIN, SERIES_NAMES, TIME, time_columns
 from bayesbounds.tables.columns.forecast_doubts import (
+    check_amounts,
     check_ends,
+    check_levels,
     check_one_row_each,
     check_order,
     check_scales,
@@ -40,6 +42,8 @@ def read_wide(table: HeldTable, wanted: Wanted, given: Any, is_explicit: bool) -
     check_one_row_each(columns)
     if not wanted.known:  # A state has settled the order.
         check_order(columns)
+    if not (columns.is_stated(EXPERTS) or wanted.known):
+        check_amounts(columns)
     read = _experts(table, columns, wanted)
     outcome = columns.one(OUTCOME)
     if not wanted.needs_outcomes:
@@ -56,6 +60,7 @@ def read_wide(table: HeldTable, wanted: Wanted, given: Any, is_explicit: bool) -
     describe_rounds(read, columns, wanted, columns[SERIES], labels, slice(None))
     if not (is_explicit or columns.is_stated(EXPERTS) or wanted.loss in _UNSCALED_LOSSES):
         points = [c for c in point_columns(columns[EXPERTS]) if c not in wanted.known]
+        check_levels(columns, points)
         check_scales(columns, points, read.outcomes)
         check_ends(columns, points)
     return read

@@ -22,6 +22,7 @@ _MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])[./-]((?:19|20)\d\d)")
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[.M](0?[1-9]|1[0-2])")
 _NAMED_MONTH = re.compile(r"([a-z]{3,9})[ '-]+(\d\d)", re.IGNORECASE)
 _QUARTER = re.compile(r"(\d{4})?[ -]?Q([1-4])(?:[ /-]?(\d{4}))?", re.IGNORECASE)
+_SPAN_OF_DAYS = re.compile(r"(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d")  # As pandas writes a week.
 _DATE_WORDS = re.compile(r"dat[aeu]|day|month|^ds$|cutoff|origin")
 _MEANINGS = {"dmy": "the day is first", "mdy": "the month is first", "ymd": "the year is first"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -167,6 +168,8 @@ def _seconds(cell: str) -> float:
     """NaN if the text is no date."""
     if (quarter := _QUARTER.fullmatch(cell)) and (year := quarter[1] or quarter[3]):
         cell = f"{year}-{3 * int(quarter[2]) - 2:02}-01"
+    elif week := _SPAN_OF_DAYS.fullmatch(cell):
+        cell = week[1]
     elif month := _YEAR_AND_MONTH.fullmatch(cell):
         cell = f"{month[1]}-{month[2]:0>2}-01"
     try:

@@ -1,21 +1,30 @@
 """Evidence that a table of forecasts has another reading: a series, a clock or a covariate."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from itertools import chain, combinations, pairwise
 
 import numpy as np
 
 from bayesbounds.core.arrays import Floats, Ints
 from bayesbounds.errors import AmbiguousError, Reading
+from bayesbounds.tables.cells import is_missing
 from bayesbounds.tables.columns.clocks import HORIZON, ORIGIN, TIME, clock, time_columns
-from bayesbounds.tables.columns.forecasts import EXPERTS, SERIES
-from bayesbounds.tables.columns.held import has_repeats, held, joint_codes, ranks
-from bayesbounds.tables.columns.quantiles import possible_ends
+from bayesbounds.tables.columns.forecasts import EXPERTS, OUTCOME, SERIES
+from bayesbounds.tables.columns.held import has_repeats, held, joint_codes, ranks, shared_values
+from bayesbounds.tables.columns.hubs import MODEL_NAMES
+from bayesbounds.tables.columns.quantiles import bare_levels, possible_ends
 from bayesbounds.tables.columns.resolver import Columns
 from bayesbounds.tables.names import ID_NAMES, ROW_NUMBER_NAMES
 from bayesbounds.wording import listed, quoted
 
-_FEWEST_JUDGED, _MOST_JUDGED, _MOST_KEYS = 8, 2000, 6
+_FEWEST_JUDGED, _MOST_JUDGED, _MOST_KEYS, _MOST_VALUES = 8, 2000, 6, 3
+_CURRENCY, _DIGITS = r"(?:[A-Z]{0,3}[$¢-¥₠-⃀])", r"\d[\d.,'\s]*"
+_UNIT = r"(?:[^\W\d]|°){1,4}"
+_AMOUNT = re.compile(
+    rf"[-+(]?(?:{_CURRENCY}\s?-?{_DIGITS}[kKMB]?|{_DIGITS}{_CURRENCY}"
+    rf"|[A-Z]{{3}}\s-?[\d,.]*\d[.,]\d+|[\d,.]*\d[.,]\d+\s?{_UNIT})\)?"
+)
 
 
 def check_one_row_each(columns: Columns) -> None:
@@ -47,6 +56,7 @@ def check_one_row_each(columns: Columns) -> None:
         is_panel = (int(series.max()) + 1) * count <= 4 * len(series)
         if is_panel and not has_repeats(joint_codes([rounds, series], len(rounds))):
             readings = [
+                *_as_models(columns, rounds, {key: codes[key] for key in chosen}),
                 Reading("each value is a series", {"series": [*columns[SERIES], *chosen]}),
                 columns.adding("the rows are one sequence, to take in turn", "ignore", *chosen),
             ]
@@ -56,6 +66,65 @@ def check_one_row_each(columns: Columns) -> None:
             raise AmbiguousError(
                 f"Times repeat in {table.name}, and {listed(chosen)} tells those rows apart.",
                 *readings,
+            )
+
+
+def _as_models(columns: Columns, rounds: Ints, keys: dict[str, Ints]) -> Iterator[Reading]:
+    """The readings in which one of these columns names the model. Models share an outcome."""
+    table, values = held(columns), [c for c in columns[EXPERTS] if c not in keys]
+    options: dict[str, object] = {"column": None} if columns.is_stated(EXPERTS) else {}
+    for key in keys:
+        others = [other for other in keys if other != key]
+        tasks = joint_codes([rounds, *(keys[other] for other in others)], len(rounds))
+        if columns[OUTCOME] and table.holds_numbers(columns[OUTCOME][0]):
+            if shared_values(tasks, table.numbers(columns[OUTCOME])[:, 0])[1] is not None:
+                continue
+        elif len(values) > 1 and not bare_levels(values):
+            continue
+        series = {"series": [*columns[SERIES], *others]} if columns.is_stated(SERIES) else {}
+        if bare_levels(values):
+            yield Reading(f"{key} names the model", {"model": key, **series, **options})
+            continue
+        for value in values[:_MOST_VALUES]:
+            meaning = f"{key} names the model, and {value} is its forecast"
+            yield Reading(meaning, {"model": key, "value": value, **series, **options})
+
+
+def check_levels(columns: Columns, experts: Sequence[str]) -> None:
+    """Refuse would-be experts that are named as the levels of one forecast's quantiles."""
+    if not (levels := [*bare_levels(experts)]):
+        return
+    table, readings = columns.table, []
+    for column in columns[SERIES]:
+        if column in table.named(MODEL_NAMES):
+            others = [other for other in columns[SERIES] if other != column] or None
+            readings.append(
+                Reading(f"{column} names the model", {"model": column, "series": others})
+            )
+    if len(levels) < len(columns[EXPERTS]):
+        readings.append(columns.adding("they are to be left out", "ignore", *levels))
+    raise AmbiguousError(
+        f"In {table.name}, {listed(map(quoted, levels))} are named as levels of quantiles, and "
+        "not as experts. To combine quantiles, give each model its own rows, with a column for "
+        "--model, or its own columns, such as MODEL-q-90.",
+        *readings,
+        Reading("each is to be a point forecast", {"column": list(columns[EXPERTS])}),
+    )
+
+
+def check_amounts(columns: Columns) -> None:
+    """Refuse a column of amounts such as $101.20, which would be left out as text."""
+    table = held(columns)
+    for column in columns.free:
+        if column in table.source.opaque or table.holds_numbers(column):
+            continue
+        cells = [cell for cell in table.head[column] if not is_missing(cell)]
+        amounts = [*filter(_AMOUNT.fullmatch, cells)]
+        if 2 * len(amounts) > len(cells):
+            raise AmbiguousError(
+                f"In {table.name}, {quoted(column)} holds amounts such as {quoted(amounts[0])}. If "
+                "it is an expert, write them as plain numbers, without a currency or a unit.",
+                columns.adding("it is no forecast", "ignore", column),
             )
 
 

@@ -11,10 +11,13 @@ from bayesbounds.tables.cells import is_missing
 from bayesbounds.tables.columns.clocks import time_columns
 from bayesbounds.tables.columns.forecasts import OUTCOME_NAMES, could_be_expert
 from bayesbounds.tables.columns.held import HeldTable, held
+from bayesbounds.tables.columns.quantiles import bare_levels
 from bayesbounds.tables.columns.resolver import Columns, Role, Said
+from bayesbounds.tables.table import Table
 from bayesbounds.wording import listed
 
-_MODEL_NAMES = ("model_id", *names.MODEL_NAMES, "forecaster", "expert", "team")
+LONG_MODEL, LONG_LEVEL, LONG_VALUE = "model_id", "output_type_id", "value"
+MODEL_NAMES = ("model_id", *names.MODEL_NAMES, "forecaster", "expert", "team")
 _LEVEL_NAMES = ("output_type_id", "quantile_level", "quantile")
 _VALUE_NAMES = ("value", "predicted", "forecast", "prediction", "yhat", "y_pred")
 _KIND_NAMES = ("output_type", "type")
@@ -29,7 +32,7 @@ def is_long(table: HeldTable, said: Said) -> bool:
     if not values or table.named(_LEVEL_NAMES[:1]):
         return bool(values)
     ignored = {table.find(name, "--ignore") for name in said.get("ignore") or ()}
-    models = [c for c in table.named(_MODEL_NAMES) if c not in ignored]
+    models = [c for c in table.named(MODEL_NAMES) if c not in ignored]
     if all(map(table.holds_numbers, models)):
         return False
     others = set(table.columns) - {values[0], *ignored, *time_columns(table)}
@@ -38,6 +41,31 @@ def is_long(table: HeldTable, said: Said) -> bool:
         could_be_expert(table, column) and any("." in cell for cell in table.head[column])
         for column in others
     )
+
+
+def hub_values(table: Table) -> tuple[str, bool] | None:
+    """If this is a hub's file: its column of forecasts, and whether it has one of models."""
+    values = table.named(_VALUE_NAMES)
+    if not (values and table.named(_LEVEL_NAMES)):
+        return None
+    return values[0], bool(table.named(MODEL_NAMES))
+
+
+def levels_by_model(table: HeldTable, said: Said) -> dict[str, float]:
+    """The columns of levels, if each row holds all of one model's quantiles for a round."""
+    given = {
+        column
+        for option in ("ignore", "series", "column")
+        for name in said.get(option) or ()
+        for column in table.lookup(name)
+    }
+    levels = bare_levels([column for column in table.columns if column not in given])
+    if not levels or said.get("value") or said.get("level") or table.named(_LEVEL_NAMES):
+        return {}
+    if any(name in table.head for name in said.get("column") or ()) or table.lookup(LONG_VALUE):
+        return {}
+    models = [c for c in table.named(MODEL_NAMES) if c not in given and not table.holds_numbers(c)]
+    return levels if models or said.get("model") else {}
 
 
 def naming_columns(columns: Columns, labels: Sequence[str]) -> list[str]:
@@ -96,7 +124,7 @@ def _find_observed(columns: Columns) -> Sequence[str]:
     return found
 
 
-MODEL = _required("models' names", "model", _MODEL_NAMES)
+MODEL = _required("models' names", "model", MODEL_NAMES)
 VALUE = _required("forecasts", "value", _VALUE_NAMES)
 LEVEL = Role("level", "level", lambda columns: columns.named(_LEVEL_NAMES)[:1], is_exclusive=True)
 KIND = Role("kind of forecast", find=_find_kind)

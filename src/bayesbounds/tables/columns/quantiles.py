@@ -18,6 +18,9 @@ _ENDS = (
 _WORD_BREAK = rf"(?:{_SEPARATOR}|(?-i:(?<=[a-z])(?=[A-Z][a-z]{{3}})))"  # As in yhatLower.
 _END = re.compile(rf"(?:.+{_WORD_BREAK})?{_ENDS}|{_ENDS}{_SEPARATOR}.+", re.I)
 _MAYBE_LEVEL = re.compile(r"(.*?)(?<![\d.])(0\.\d+|\d\d?(?:\.\d+)?)%?")
+_BARE_LEVEL = re.compile(
+    rf"((?:q|p|quantile){_SEPARATOR}?)?(0\.\d+|\d{{1,3}}|\d\d?\.\d+)(%?)", re.I
+)
 _PARAMETER = re.compile(
     rf"(.+){_SEPARATOR}(?:df|scale|sigma|std|stdev|sd|se|stderr|var|variance|low|high|min|max"
     r"|rate|shape|logits|total_count|probs)",
@@ -55,6 +58,25 @@ def quantile_columns(columns: Sequence[str]) -> dict[str, Quantile]:
             levels[quantile.model],
         )
     }
+
+
+def bare_levels(columns: Sequence[str]) -> dict[str, float]:
+    """Columns such as q0.025, p90 or 97.5%, which name a level and no model, if there are several.
+
+    Whole numbers must lie about the middle and apart, since p1 and p2 are more likely predictors.
+    """
+    levels, are_whole = {}, True
+    for found in filter(None, map(_BARE_LEVEL.fullmatch, columns)):
+        prefix, number, percent = found.groups()
+        level = round(float(number) / 100 if percent else _share(number), 10)
+        if (prefix or percent or number.startswith("0.")) and 0 < level < 1:
+            levels[found[0]] = level
+            are_whole &= not (percent or "." in number)
+    ordered = sorted(set(levels.values()))
+    if len(ordered) < max(len(levels), 2):
+        return {}
+    is_spread = ordered[0] <= 0.5 <= ordered[-1] and len(ordered) < 50 * (ordered[-1] - ordered[0])
+    return levels if is_spread or not are_whole else {}
 
 
 def point_columns(columns: Sequence[str]) -> list[str]:
