@@ -67,7 +67,7 @@ def test_a_report_shows_the_reading_and_what_was_judged(cli, save):
     rows = {"id": range(50), "old": 0.2, "new": np.linspace(0.8, 1, 50), "note": "x"}
     rows["old"] = rows["new"] - 0.7
     out = cli("monitor", save(rows), "--baseline", "old", "--at-least", 0, "--markdown").out
-    assert "the true lead of new over old is surely at least 0" in out
+    assert "the true lead of new over old is at least 0%" in out
     assert "Read 50 rows as 50 observations" in out
     assert "not used: note" in out
 
