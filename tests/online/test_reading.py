@@ -164,12 +164,13 @@ def test_numbered_columns_are_doubted_if_they_never_cross_or_are_only_levels(
     without, including = (cli(*command).json for command in offered(ran))
     assert (without["loss"], len(including["experts"])) == (pytest.approx(loss), 4)
     crossing = t.assign(**{low: t.a + 1, high: t.b})
-    if low.startswith("a_"):
-        assert len(bb.aggregate(crossing).experts) == 4
-    else:
-        with pytest.raises(bb.InputError, match="levels of quantiles"):
-            bb.aggregate(crossing)
-    assert bb.aggregate(t[["y"]].assign(**{low: t.a - 9, high: t.a + 9})).experts == names
+    alone = t[["y"]].assign(**{low: t.a - 9, high: t.a + 9})
+    for form, experts in ((crossing, ("a", "b", *names)), (alone, names)):
+        if low.startswith("a_"):
+            assert bb.aggregate(form).experts == experts
+        else:
+            with pytest.raises(bb.InputError, match="levels of quantiles"):
+                bb.aggregate(form)
 
 
 @pytest.mark.parametrize(

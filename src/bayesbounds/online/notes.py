@@ -96,11 +96,12 @@ def changed_notes(read: Forecasts, at: Ints | slice, predictions: Floats) -> Ite
     rows, before = rows[is_issued], before[is_issued]
     now = predictions[np.searchsorted(rounds, rows)].reshape(before.shape)
     if len(changed := rows[~np.isclose(now, before, 1e-9, 0, equal_nan=True).all(axis=1)]):
+        advice = " If outcomes are always late, start a state with --delay."
         yield (
             f"Issued again with another forecast, which is the one scored: "
             f"{counted(len(changed), 'open round')}, the first at "
             f"{read.place(int(changed[0]), None)}. An outcome came after it was due, or a row "
-            "changed. If outcomes are always late, start a state with --delay."
+            f"changed.{advice if read.origins is None else ''}"
         )
 
 
