@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -183,13 +182,10 @@ def _by_partition(sources: Sources, frame: Any, options: ReadOptions) -> Sources
 
 def run_names(paths: list[str]) -> list[str | None]:
     """The part of each path that tells it from the others."""
+    from bayesbounds.tables.formats.folders import shared_parts
+
     parts = [Path(path.removesuffix(".gz")).absolute().with_suffix("").parts for path in paths]
-    start = min(_shared(parts), min(map(len, parts)) - 1)
-    shared_end = _shared([part[:start:-1] for part in parts])
+    start = min(shared_parts(parts), min(map(len, parts)) - 1)
+    shared_end = shared_parts([part[:start:-1] for part in parts])
     names = ["/".join(part[start : len(part) - shared_end]) for part in parts]
     return [*(names if len(set(names)) == len(names) else paths)]
-
-
-def _shared(paths: list[tuple[str, ...]]) -> int:
-    """How many leading parts all these paths have in common."""
-    return sum(1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False)))

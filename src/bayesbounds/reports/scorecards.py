@@ -48,7 +48,14 @@ def regret_words(rival: str, regret: float, bound: float, realised: float | None
     """`realised` is None if the whole bound is a theorem's."""
     style = Style.resolving(max(abs(bound), 1e-9))
     words = f"Total regret against {rival} is {style.nearest(regret)}; "
-    if realised is not None:
+    if realised == 0:
+        words += f"its bound is {style.up(bound)}, all proven: this run needed no realised part."
+    elif realised is not None and style.up(bound) == style.up(realised):
+        words += (
+            f"its bound is {style.up(bound)}, all realised: measured on this run, and no promise "
+            "for the next."
+        )
+    elif realised is not None:
         words += (
             f"its bound is {style.up(bound)}, of which {style.up(bound - realised)} is proven and "
             f"{style.up(realised)} is realised: measured on this run, and no promise for the next."

@@ -5,6 +5,7 @@ from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -44,7 +45,7 @@ def find_files(paths: Sequence[str]) -> list[File]:
         for path in _files_in(given) if is_folder else [given]:
             found.setdefault(os.path.realpath(path), (path, given))
     # A folder above all that was given tells no rows apart, whatever it is called.
-    shared = len(os.path.commonprefix([Path(given).absolute().parts for given in paths]))  # noqa: RUF071
+    shared = shared_parts([Path(given).absolute().parts for given in paths])
     return [
         File(path, given, _keys(Path(path).absolute().parts[shared:-1]))
         for path, given in found.values()
@@ -107,6 +108,11 @@ class PartitionTable(Table):
                 f"{self.name}: its folder gives {quoted(key)} the value "
                 f"{quoted(self.keys[key])}, which is not a number."
             ) from None
+
+
+def shared_parts(paths: Sequence[tuple[str, ...]]) -> int:
+    """How many leading parts all these paths have in common."""
+    return sum(1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False)))
 
 
 def _files_in(folder: str) -> list[str]:
