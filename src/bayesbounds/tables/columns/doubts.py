@@ -164,8 +164,8 @@ def _check_no_constant(columns: Columns, evidence: Evidence, scale: Scale) -> No
     winners = [name for name in constant if means[name] > level + 1e-12 and name not in vouched]
     if winners:
         raise AmbiguousError(
-            f"In {columns.table.name}, {listed(map(quoted, winners))} has one value in every row "
-            "and would beat the other columns, so it may be a setting or a flag.",
+            f"In {columns.table.name}, a column with one value in every row would beat the others, "
+            f"so it may be a setting or a flag: {listed(map(quoted, winners))}.",
             columns.adding("it is no candidate", "ignore", *winners),
             Reading("it is a candidate", {"column": list(means)}),
         )
