@@ -86,7 +86,7 @@ def test_a_setting_cannot_win_by_coming_in_short_pieces(state):
         watch.update(rows[start : start + 40])
     watch.save(state)
     for going_on in (watch, bb.Monitor.load(state)):
-        with pytest.raises(bb.InputError, match="'top_p' has one value"):
+        with pytest.raises(bb.InputError, match="a setting or a flag: 'top_p'"):
             going_on.update(rows[280:320])
         assert going_on.n == 280
     assert bb.monitor(rows[280:], state=state, new_rows=True, column=[*rows]).final.n == 600
@@ -95,7 +95,7 @@ def test_a_setting_cannot_win_by_coming_in_short_pieces(state):
 def test_a_setting_that_comes_to_win_in_a_later_run_is_refused(feed):
     rows = pd.DataFrame({"a": [1, 1, 1, 0] * 10 + [0, 1, 0, 0] * 30, "dropout": 0.5})
     assert feed(rows[:40]).json["best"] == "a"
-    assert "'dropout' has one value" in feed(rows).err
+    assert "a setting or a flag: 'dropout'" in feed(rows).err
 
 
 def test_a_candidate_that_starts_perfectly_is_no_setting():
